@@ -1,10 +1,12 @@
 """Recall@10 and query time beside BM25 + MiniLM + a cross-encoder over their top 50.
 
-The peer's recall is over all queries, on --device. Both are timed on the CPU, on the same sample,
-with the history already indexed.
+Recall is over all queries; the peer's may use --device. Both are timed on the CPU, on the same
+sample, with the history already indexed. The peer takes hours on a small CPU, so its vectors and
+rankings are kept in --cache. Timings never are.
 """
 
 import argparse
+import hashlib
 import json
 import pathlib
 import re
@@ -38,24 +40,24 @@ class Peer:
         ).to(self.encoder.device)
 
     def embed(self, texts):
-        sums = []
-        for first in range(0, len(texts), 128):
-            tokens = self.tokens(texts[first : first + 128])
-            sums.append(
-                (
-                    self.encoder(**tokens).last_hidden_state * tokens["attention_mask"][..., None]
-                ).sum(1)
-            )
-        return torch.nn.functional.normalize(torch.cat(sums)).cpu()
+        """In batches of like length, as sentence-transformers does."""
+        order = torch.tensor([len(ids) for ids in self.tokenizer(texts)["input_ids"]]).argsort()
+        vectors = torch.empty(len(texts), self.encoder.config.hidden_size)
+        for batch in order.split(8 if self.encoder.device.type == "cpu" else 128):
+            tokens = self.tokens([texts[i] for i in batch])
+            states = self.encoder(**tokens).last_hidden_state
+            vectors[batch] = (states * tokens["attention_mask"][..., None]).sum(1).cpu()
+        return torch.nn.functional.normalize(vectors)
 
-    def index(self, steps):
+    def index(self, steps, vectors=None):
         pattern = r"(?s).{1,600}(?:\s|\Z)|.{1,600}"
         self.chunks = [
             (i, f"{s['episode']} {s['role']}: {text}")
             for i, s in enumerate(steps)
             for text in re.findall(pattern, s["text"])
         ]
-        self.steps, self.vectors = steps, self.embed([text for _, text in self.chunks])
+        self.steps = steps
+        self.vectors = self.embed([text for _, text in self.chunks]) if vectors is None else vectors
         self.words = sqlite3.connect(":memory:")
         self.words.execute(
             "create virtual table chunk using fts5(body, tokenize='porter unicode61')"
@@ -138,6 +140,28 @@ def run_ours(args, cases):
     return recalls, [b[0] - a[0] for a, b in zip(replies, replies[1:], strict=False)]
 
 
+def run_peer(args, peer, cases, timed):
+    """Each query's recall, and the seconds of those numbered in `timed`."""
+    recalls, seconds = [], []
+    for case in cases:
+        key = hashlib.sha256(json.dumps([args.encoder, args.reranker, case]).encode()).hexdigest()
+        file = args.cache / key
+        if not file.exists():
+            peer.move_to(args.device)
+            peer.index(case["steps"])
+            torch.save((peer.vectors, [peer.rank(query) for query in case["queries"]]), file)
+            peer.move_to("cpu")
+        vectors, rankings = torch.load(file)
+        peer.index(case["steps"], vectors)
+        for query, ranked in zip(case["queries"], rankings, strict=True):
+            if len(recalls) in timed:
+                start = time.monotonic()
+                peer.rank(query)
+                seconds.append(time.monotonic() - start)
+            recalls.append(recall_at_10(ranked, query))
+    return recalls, seconds
+
+
 @torch.inference_mode()
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
@@ -146,27 +170,16 @@ def main():
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--reranker", default="cross-encoder/ms-marco-MiniLM-L6-v2")
+    parser.add_argument("--cache", type=pathlib.Path, default="build/peer-cache")
     args = parser.parse_args()
+    args.cache.mkdir(parents=True, exist_ok=True)
     peer = Peer(args)
     for file in args.files:
         cases = [json.loads(line) for line in file.open()]
         ours, our_seconds = run_ours(args, cases)
-        theirs, seconds = [], {}
-        for case in cases:
-            peer.move_to(args.device)
-            peer.index(case["steps"])
-            for query in case["queries"]:
-                if len(theirs) % (len(ours) // 12 + 1) == 0:
-                    peer.move_to("cpu")
-                    start = time.monotonic()
-                    peer.rank(query)
-                    seconds[len(theirs)] = time.monotonic() - start
-                    peer.move_to(args.device)
-                theirs.append(recall_at_10(peer.rank(query), query))
-        own, other = (
-            statistics.median(our_seconds[i] for i in seconds),
-            statistics.median(seconds.values()),
-        )
+        timed = range(0, len(ours), len(ours) // 12 + 1)
+        theirs, seconds = run_peer(args, peer, cases, timed)
+        own, other = statistics.median(our_seconds[i] for i in timed), statistics.median(seconds)
         print(
             f"{file.stem}: recall@10 {statistics.fmean(ours):.1f}, peer {statistics.fmean(theirs):.1f}; "
             f"{1000 * own:.0f} ms a query, peer {1000 * other:.0f} ms, {other / own:.1f}x",
