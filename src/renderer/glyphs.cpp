@@ -1,5 +1,8 @@
 #include "renderer/glyphs.h"
 
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+
 #include <cstring>
 
 #include "base/digest.h"
@@ -8,7 +11,25 @@
 namespace ocrmem {
 namespace {
 
-constexpr std::size_t kMaxCachedGlyphs = 16384;
+constexpr std::size_t kMaxCachedGlyphs = 8192;  // In each cache.
+
+// Of a fixed size, so that each row is a few moves and not a call.
+template <int Shrink>
+void copy_cells(const cv::Mat& cells, std::uint8_t*& target, std::size_t row_bytes) {
+  constexpr std::size_t kCellRowBytes = 3 * kCellWidth / Shrink;
+  for (const std::uint8_t* source = cells.data; source != cells.dataend; target += kCellRowBytes) {
+    for (std::size_t row = 0; row < kCellHeight / Shrink; ++row, source += kCellRowBytes)
+      std::memcpy(target + row * row_bytes, source, kCellRowBytes);
+  }
+}
+
+std::uint64_t style_of(const Colors& colors, int shrink) {
+  auto style = static_cast<std::uint64_t>(shrink);
+  for (const cv::Vec3b& color : {colors.ink, colors.paper}) {
+    for (const std::uint8_t channel : color.val) style = style << 8U | channel;
+  }
+  return style;
+}
 
 }  // namespace
 
@@ -27,36 +48,37 @@ Glyphs::Glyphs(const RendererOptions& options) : options_(options) {
 
 Glyphs::~Glyphs() = default;
 
-void Glyphs::draw(std::u32string_view text, const cv::Vec3b& color, cv::Mat& image, int x, int y) {
+void Glyphs::draw(std::u32string_view text, const Colors& colors, Canvas& canvas, int x, int y) {
+  if (text.empty()) return;
   const std::scoped_lock lock(mutex_);
+  Cache& cache = caches_[style_of(colors, canvas.shrink)];
+  std::uint8_t* target = canvas.at(x, y);
   for (const char32_t character : text) {
-    const cv::Mat& cells = cells_of(character, color);
-    constexpr std::size_t kCellRowBytes = std::size_t{3} * kCellWidth;
-    for (int left = 0; left < cells.cols; left += kCellWidth, x += kCellWidth) {
-      for (int row = 0; row < kCellHeight; ++row) {
-        std::memcpy(image.ptr(y + row, x), cells.ptr(row, left), kCellRowBytes);
-      }
+    auto found = cache.find(character);
+    if (found == cache.end()) {
+      if (cache.size() == kMaxCachedGlyphs) cache.clear();
+      found = cache.emplace(character, paint(character, colors, canvas.shrink)).first;
     }
+    (canvas.shrink == 1 ? copy_cells<1> : copy_cells<2>)(found->second, target, canvas.row_bytes());
   }
 }
 
-const cv::Mat& Glyphs::cells_of(char32_t character, const cv::Vec3b& color) {
-  std::uint64_t key = character;
-  for (const std::uint8_t channel : color.val) key = key << 8U | channel;
-  if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
-
+cv::Mat Glyphs::paint(char32_t character, const Colors& colors, int shrink) {
   if (!fonts_) fonts_ = std::make_unique<Fonts>(options_);
   const cv::Mat1b coverage = fonts_->coverage(character);
-  cv::Mat3b cells(coverage.size());
-  for (int y = 0; y < cells.rows; ++y) {
-    for (int x = 0; x < cells.cols; ++x) {
+  cv::Mat3b cells(coverage.cols / kCellWidth * kCellHeight, kCellWidth);
+  for (int y = 0; y < coverage.rows; ++y) {
+    for (int x = 0; x < coverage.cols; ++x) {
+      cv::Vec3b& pixel = cells(x / kCellWidth * kCellHeight + y, x % kCellWidth);
       for (int channel = 0; channel < 3; ++channel) {
-        cells(y, x)[channel] = 255 - (255 - color[channel]) * coverage(y, x) / 255;
+        const int paper = colors.paper[channel];
+        pixel[channel] = paper + (colors.ink[channel] - paper) * coverage(y, x) / 255;
       }
     }
   }
-  if (cache_.size() == kMaxCachedGlyphs) cache_.clear();
-  return cache_.emplace(key, cells).first->second;
+  cv::Mat shrunk;
+  cv::resize(cells, shrunk, cells.size() / shrink, 0, 0, cv::INTER_AREA);
+  return shrunk;
 }
 
 }  // namespace ocrmem

@@ -1,8 +1,6 @@
 #include "ocrmem/renderer.h"
 
-#include <opencv2/core.hpp>
-#include <opencv2/imgproc.hpp>
-
+#include <cstring>
 #include <format>
 
 #include "base/digest.h"
@@ -15,46 +13,46 @@ namespace ocrmem {
 namespace {
 
 // Every ink has no green, so the green channel shows them all alike.
-cv::Vec3b color_of(Ink ink) {
-  if (ink == Ink::kLabel) return {0, 0, 220};
-  return ink == Ink::kHeader ? cv::Vec3b(110, 0, 130) : cv::Vec3b(0, 0, 0);
+Colors colors_of(Ink ink) {
+  if (ink == Ink::kLabel) return {.ink = {0, 0, 220}};
+  return {.ink = ink == Ink::kHeader ? cv::Vec3b(110, 0, 130) : cv::Vec3b(0, 0, 0)};
 }
 
-Raster white_raster(int width, int height) {
-  return {width, height, std::vector<std::uint8_t>(std::size_t{3} * width * height, 255)};
+Canvas white_canvas(int width, int height, int shrink) {
+  Raster raster{width / shrink, height / shrink};
+  raster.rgb.assign(std::size_t{3} * raster.width * raster.height, 255);
+  return {std::move(raster), shrink};
 }
 
-cv::Mat view_of(Raster& raster) {
-  return {raster.height, raster.width, CV_8UC3, raster.rgb.data()};
+void redden(Canvas& canvas, const Rect& rect) {
+  std::uint8_t* const first = canvas.at(rect.x, rect.y);
+  const std::size_t bytes = std::size_t{3} * rect.width / canvas.shrink;
+  for (std::size_t red = 0; red < bytes; red += 3) first[red + 1] = first[red + 2] = 0;
+  for (int row = 1; row < rect.height / canvas.shrink; ++row)
+    std::memcpy(first + row * canvas.row_bytes(), first, bytes);
 }
 
 // The frame, and the mark in white on a red tab in the gutter.
-void draw_frame(Glyphs& glyphs, const Rect& frame, int mark, cv::Mat& image) {
-  const cv::Scalar red(255, 0, 0);
-  for (int inset = 0; inset < kFrameWidth; ++inset) {
-    const cv::Rect edge(frame.x + inset, frame.y + inset, frame.width - 2 * inset,
-                        frame.height - 2 * inset);
-    cv::rectangle(image, edge, red);
-  }
-  const cv::Rect tab(frame.x, frame.y + kFrameWidth, kGutterWidth, kCellHeight);
+void draw_frame(Glyphs& glyphs, const Rect& frame, int mark, Canvas& canvas) {
+  for (const int y : {frame.y, frame.y + frame.height - kFrameWidth})
+    redden(canvas, {frame.x, y, frame.width, kFrameWidth});
+  for (const int x : {frame.x, frame.x + frame.width - kFrameWidth})
+    redden(canvas, {x, frame.y, kFrameWidth, frame.height});
+  const Rect tab{frame.x, frame.y + kFrameWidth, kGutterWidth, kCellHeight};
+  redden(canvas, tab);
   const std::u32string number = decode(std::to_string(mark));
-  glyphs.draw(number, {255, 0, 0}, image, tab.x + (tab.width - cell_count(number) * kCellWidth) / 2,
-              tab.y);
-  image(cv::Rect(tab.x, tab.y, kFrameWidth, tab.height)).setTo(cv::Scalar::all(255));
-  cv::bitwise_xor(image(tab), cv::Scalar(0, 255, 255), image(tab));
+  glyphs.draw(number, {.ink = {255, 255, 255}, .paper = {255, 0, 0}}, canvas,
+              tab.x + (tab.width - cell_count(number) * kCellWidth) / 2, tab.y);
 }
 
+// Every position is even, so shrinking each glyph gives the pixels of shrinking the whole page.
 Raster draw_page(Glyphs& glyphs, const Layout& layout, int resolution) {
-  Raster high = white_raster(kHighResolution, kHighResolution);
-  cv::Mat image = view_of(high);
+  Canvas canvas = white_canvas(kHighResolution, kHighResolution, kHighResolution / resolution);
   int mark = 0;
-  for (const Box& box : layout.boxes) draw_frame(glyphs, box.frame, ++mark, image);
+  for (const Box& box : layout.boxes) draw_frame(glyphs, box.frame, ++mark, canvas);
   for (const TextRun& run : layout.runs)
-    glyphs.draw(run.text, color_of(run.ink), image, run.x, run.y);
-  if (resolution == kHighResolution) return high;
-  Raster low = white_raster(resolution, resolution);
-  cv::resize(image, view_of(low), {resolution, resolution}, 0, 0, cv::INTER_AREA);
-  return low;
+    glyphs.draw(run.text, colors_of(run.ink), canvas, run.x, run.y);
+  return std::move(canvas.raster);
 }
 
 void halve(Rect& rect) { rect = {rect.x / 2, rect.y / 2, rect.width / 2, rect.height / 2}; }
@@ -107,10 +105,9 @@ Page Renderer::lay_out(std::span<const PageSection> sections, int resolution) co
 
 Raster Renderer::draw_text(std::string_view text) const {
   const std::u32string characters = decode(tidy(text));
-  Raster raster = white_raster(cell_count(characters) * kCellWidth, kCellHeight);
-  cv::Mat image = view_of(raster);
-  glyphs_->draw(characters, color_of(Ink::kText), image, 0, 0);
-  return raster;
+  Canvas canvas = white_canvas(cell_count(characters) * kCellWidth, kCellHeight, 1);
+  glyphs_->draw(characters, colors_of(Ink::kText), canvas, 0, 0);
+  return std::move(canvas.raster);
 }
 
 }  // namespace ocrmem

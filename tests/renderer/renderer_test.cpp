@@ -44,6 +44,23 @@ TEST(Renderer, DrawsRedBoxesAtBothResolutions) {
   }
 }
 
+TEST(Renderer, ALowPageIsTheHighPageAveragedOverFourPixels) {
+  std::vector<BoxContent> boxes(11, {"user", "Straße 7: 倉庫 🚀 {\"shut\": true}"});
+  boxes.push_back({"tool", repeat("a long line ", 30)});
+  const Raster high = page_of(boxes).draw();
+  Raster averaged{kLowResolution, kLowResolution};
+  for (std::size_t y = 0; y < kHighResolution; y += 2) {
+    for (std::size_t x = 0; x < kHighResolution; x += 2) {
+      for (std::size_t channel = 0; channel < 3; ++channel) {
+        const std::uint8_t* above = &high.rgb[3 * (y * kHighResolution + x) + channel];
+        const std::uint8_t* below = above + std::ptrdiff_t{3} * kHighResolution;
+        averaged.rgb.push_back((above[0] + above[3] + below[0] + below[3] + 2) / 4);
+      }
+    }
+  }
+  EXPECT_TRUE(page_of(boxes, kLowResolution).draw() == averaged);
+}
+
 TEST(Renderer, ALineHoldsExactlyItsText) {
   const Page page = page_of({{"user", "valve 7 shut"}});
   EXPECT_TRUE(crop(page.draw(), page.boxes[0].lines[0]) == renderer().draw_text("valve 7 shut"));
