@@ -68,6 +68,8 @@ Connection::Connection(std::string name, const std::string& uri, int flags)
     return static_cast<Connection*>(self)->wait_for_lock(attempt) ? 1 : 0;
   };
   sqlite3_busy_handler(opened, on_busy, this);
+  // Otherwise the plan may depend on the bound values, and a statement is compiled at each use.
+  check(sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr));
 }
 
 Connection::~Connection() {
