@@ -67,13 +67,14 @@ class PagePicker::Basket {
 std::vector<PlannedPage> PagePicker::best_pages(int max_pages) const {
   Basket basket(*this, max_pages);
   const std::size_t count = kRankedPerPage * max_pages;
-  const std::vector<int> by_words =
-      best_sheets(count, [&](int segment) { return scores_.index[segment]; });
+  const std::vector<int> by_words = best_sheets(count, scores_.index);
   std::vector<int> by_meaning;
   if (scores_.similarity_by_number) {
-    by_meaning = best_sheets(count, [&](int segment) {
-      return filter_.allows_segment(segment) ? *similarity(segment) : 0;
-    });
+    std::vector<float> allowed(catalog_.segments().size());
+    for (int segment = 0; segment < std::ssize(allowed); ++segment) {
+      if (filter_.allows_segment(segment)) allowed[segment] = similarity(segment).value_or(0);
+    }
+    by_meaning = best_sheets(count, allowed);
   }
   for (std::size_t rank = 0; rank < std::max(by_words.size(), by_meaning.size()); ++rank) {
     if (rank < by_words.size()) basket.offer(by_words[rank]);
@@ -107,23 +108,27 @@ std::optional<float> PagePicker::similarity(int segment) const {
                                                        : 0;
 }
 
-std::vector<int> PagePicker::best_sheets(std::size_t count,
-                                         const std::function<float(int segment)>& score) const {
+// `scores` are by place in the catalog.
+std::vector<int> PagePicker::best_sheets(std::size_t count, std::span<const float> scores) const {
   const auto& segments = catalog_.segments();
   const int system = catalog_.name_number("system");
-  std::vector<std::pair<float, int>> ranked(catalog_.sheets().size());
+  const float bonus_per_place = kRecencyBonus / static_cast<float>(segments.size());
+  std::vector<float> best(catalog_.sheets().size());
   for (int segment = 0; segment < std::ssize(segments); ++segment) {
-    const float own = score(segment);
-    if (own <= 0) continue;
     const Catalog::SegmentRow& row = segments[segment];
+    const bool of_system = system != kNone && catalog_.steps()[row.step].role == system;
     const float weight =
-        (catalog_.steps()[row.step].role == system ? kSystemWeight : 1) *
-        (1 + kRecencyBonus * static_cast<float>(segment) / static_cast<float>(segments.size()));
-    ranked[row.sheet] = std::max(ranked[row.sheet], {own * weight, row.sheet});
+        (of_system ? kSystemWeight : 1) * (1 + bonus_per_place * static_cast<float>(segment));
+    best[row.sheet] = std::max(best[row.sheet], scores[segment] * weight);
   }
-  std::erase_if(ranked, [](const auto& entry) { return entry.first == 0; });
+  std::vector<std::pair<float, int>> ranked;
+  for (int sheet = 0; sheet < std::ssize(best); ++sheet) {
+    if (best[sheet] > 0) ranked.emplace_back(best[sheet], sheet);
+  }
   std::vector<int> sheets(std::min(count, ranked.size()));
-  std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(sheets), std::greater());
+  const auto last = ranked.begin() + std::ssize(sheets);
+  std::ranges::nth_element(ranked, last, std::greater());
+  std::sort(ranked.begin(), last, std::greater());
   for (std::size_t i = 0; i < sheets.size(); ++i) sheets[i] = ranked[i].second;
   return sheets;
 }

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "shortlist/catalog.h"
 #include "shortlist/plan.h"
-
-#include <functional>
 #include "shortlist/step_filter.h"
 
 namespace ocrmem {
@@ -37,8 +36,7 @@ class PagePicker {
   class Basket;
 
   std::optional<float> similarity(int segment) const;
-  std::vector<int> best_sheets(std::size_t count,
-                               const std::function<float(int segment)>& score) const;
+  std::vector<int> best_sheets(std::size_t count, std::span<const float> scores) const;
   int drawn_height(int sheet) const;
   bool is_whole_episode(int sheet) const;
   std::optional<int> steps_ago(int segment) const;

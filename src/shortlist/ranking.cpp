@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <utility>
+
 #include "shortlist/relative_dates.h"
 #include "store/schema.h"
 #include "store/terms.h"

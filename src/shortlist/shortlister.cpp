@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "shortlist/page_picker.h"
 #include "store/restores.h"
 #include "store/steps.h"

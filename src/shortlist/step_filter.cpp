@@ -29,7 +29,11 @@ StepFilter::StepFilter(sql::Connection& connection, const Catalog& catalog, std:
     excluded_episodes_.insert(catalog.episode_index(connection.number(
         "SELECT number FROM episode WHERE scope = ? AND name = ?", catalog.scope(), name)));
   }
-  if (!filter.episode && !filter.outcome) return;
+  if (!filter.episode && !filter.outcome) {
+    allows_all_ = !filter.before && !since_ && !until_ && roles_.empty() && tools_.empty() &&
+                  excluded_roles_.empty() && excluded_episodes_.empty() && excluded_keys_.empty();
+    return;
+  }
   episodes_.emplace();
   for (sql::Rows rows = connection.query(
            filter.episode
@@ -42,8 +46,7 @@ StepFilter::StepFilter(sql::Connection& connection, const Catalog& catalog, std:
   }
 }
 
-bool StepFilter::allows_segment(int segment) const {
-  const Catalog::StepRow& step = catalog_.steps()[catalog_.segments()[segment].step];
+bool StepFilter::allows(const Catalog::StepRow& step) const {
   return step.key < before_key_ && (!episodes_ || episodes_->contains(step.episode)) &&
          (!since_ || (step.time && step.time >= since_)) &&
          (!until_ || (step.time && step.time <= until_)) &&

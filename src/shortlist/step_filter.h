@@ -16,10 +16,15 @@ class StepFilter {
   StepFilter(sql::Connection& connection, const Catalog& catalog, std::string_view scope,
              const Filter& filter);
 
-  bool allows_segment(int segment) const;
+  bool allows_segment(int segment) const {
+    return allows_all_ || allows(catalog_.steps()[catalog_.segments()[segment].step]);
+  }
 
  private:
+  bool allows(const Catalog::StepRow& step) const;
+
   const Catalog& catalog_;
+  bool allows_all_ = false;
   std::int64_t before_key_ = INT64_MAX;
   std::optional<Time> since_;
   std::optional<Time> until_;
