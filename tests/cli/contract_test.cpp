@@ -99,6 +99,13 @@ TEST_F(CliTest, WritesNeedNoModelAndAMissingOneIsAnError) {
   EXPECT_EQ(out({"get", "a"}), "valve 7 shut");
 }
 
+TEST_F(CliTest, LoadsNoLibraryFromTheWorkingDirectory) {
+  for (const char* name : {"libstdc++.so.6", "libsqlite3.so.0", "libc10.so", "libocrmem_torch.so"})
+    folder_.write(name, "not a library");
+  out({"add", "valve shut"}, {.folder = folder_ / "."});
+  EXPECT_THAT(out({"recall", "valve"}, {.folder = folder_ / "."}), HasSubstr("valve shut"));
+}
+
 TEST_F(CliTest, SavesThePagesThatItRead) {
   out({"add", "valve"});
   out({"recall", "--locator", "bm25", "--save-pages", folder_ / "pages", "valve"});
