@@ -39,9 +39,9 @@ struct RecallOptions {
   // unnamed asker owns the whole scope's last steps, and ends when a new episode starts.
   std::string asker{};
   Filter filter{};
-  int budget_tokens = 4096;  // These five are as in SelectionOptions.
-  int top_k = 5;
-  float threshold = 0.4F;
+  std::optional<int> budget_tokens{};  // These five are as in SelectionOptions.
+  std::optional<int> top_k{};
+  std::optional<float> threshold{};
   int limit = 20;
   bool top_k_per_page = false;
   bool peek = false;      // Restores no page, so changes nothing in the bank.

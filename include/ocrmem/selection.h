@@ -2,13 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <filesystem>
 #include "ocrmem/export.h"
 #include "ocrmem/step.h"
 
@@ -49,10 +49,17 @@ OCRMEM_API int estimate_tokens(std::string_view text);
 // An exact counter, from the tokenizer.json of a byte-level BPE model, such as DeepSeek or Llama 3.
 OCRMEM_API TokenCounter make_token_counter(const std::filesystem::path& tokenizer_json);
 
+// From this score, a hit is taken to be relevant.
+inline constexpr float kDefaultThreshold = 0.4F;
+
+// By default the budget is filled with the best hit and those that score at least 0.01. Setting
+// top_k, threshold or top_k_per_page selects {score >= threshold} and the top K instead.
 struct SelectionOptions {
-  int budget_tokens = 4096;  // For the whole block, headings included.
-  int top_k = 5;             // Kept whatever their score, unless it is zero.
-  float threshold = 0.4F;
+  // For the whole block, headings included. Unset, it is 4096 for the top K; and for filling 720,
+  // or up to 4096 if the best hit needs that.
+  std::optional<int> budget_tokens{};
+  std::optional<int> top_k{};        // Kept whatever their score, unless it is zero. Unset, 5.
+  std::optional<float> threshold{};  // Unset, kDefaultThreshold.
   int limit = 20;
   bool top_k_per_page = false;  // As in the paper. Otherwise over all pages.
 };
@@ -61,11 +68,11 @@ struct Selection {
   std::string text{};  // The block to put in a prompt, in stored order. Empty if there is no hit.
   int tokens = 0;
   std::vector<Hit> hits{};     // Best first.
-  std::vector<Hit> omitted{};  // Chosen, but cut by the budget.
+  std::vector<Hit> omitted{};  // Cut by the budget. Those that would only fill it are not named.
 };
 
-// Keeps {score >= threshold} and the top K, up to the limit; then, best first, each that still
-// fits the budget. Of equal scores the newer comes first.
+// Chooses by score, up to the limit; then keeps, best first, each that still fits the budget. Of
+// equal scores the newer comes first.
 // Equal hits count as one, a record's later version goes before it, and a call brings its result.
 OCRMEM_API Selection select(std::vector<Hit> candidates, const SelectionOptions& options = {},
                             const TokenCounter& count_tokens = estimate_tokens);

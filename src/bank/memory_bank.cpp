@@ -166,7 +166,7 @@ Recall MemoryBank::Parts::recall(std::string_view query, const RecallOptions& re
 
   std::vector<Hit> chosen;
   for (Candidate& candidate : candidates) chosen.push_back(std::move(candidate.hit));
-  Selection selection = fit_budget(std::move(chosen), recall.budget_tokens, options.count_tokens);
+  Selection selection = fit_budget(std::move(chosen), selection_of(recall), options.count_tokens);
   if (!recall.peek && options.resolution.mode == ResolutionMode::kAdaptive) {
     restore_pages(selection.hits, scope_of(candidates.front().segment.step_key), recall.asker);
   }

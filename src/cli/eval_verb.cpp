@@ -49,7 +49,6 @@ Json json_of(const std::string& file, const std::vector<EvalGroup>& groups) {
 class EvalVerb {
  public:
   void describe(CLI::App& command) {
-    command_ = &command;
     command.add_option("FILE", files_, "Labelled cases; with --needles or --replay, any log")
         ->required();
     auto* needles =
@@ -80,7 +79,6 @@ class EvalVerb {
     Progress progress;
     options_.bank = flags_.bank_options();
     options_.recall = flags_.complete().options;
-    if (replay_ && command_->count("--budget") == 0) options_.recall.budget_tokens = 1024;
     options_.on_progress = [&](std::string_view line) { progress.report(line); };
     const auto measure = replay_    ? experimental::replay
                          : needles_ ? experimental::find_needles
@@ -96,7 +94,6 @@ class EvalVerb {
   }
 
  private:
-  const CLI::App* command_ = nullptr;
   std::vector<std::string> files_;
   experimental::EvalOptions options_;
   RecallFlags flags_;

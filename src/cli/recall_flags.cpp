@@ -84,15 +84,20 @@ void RecallFlags::describe(CLI::App& command) {
 }
 
 void RecallFlags::describe_selection(CLI::App& command) {
-  command.add_option("--budget", selection_.budget_tokens, "Tokens for the whole block")
+  command
+      .add_option("--budget", selection_.budget_tokens,
+                  "Tokens for the whole block, which the best hits fill")
       ->check(at_least(0))
-      ->capture_default_str();
-  command.add_option("--top-k", selection_.top_k, "Keep this many hits whatever their score")
+      ->default_str(selection_.budget_tokens ? std::to_string(*selection_.budget_tokens)
+                                             : "720, or 4096 with --top-k or --threshold");
+  command
+      .add_option("--top-k", selection_.top_k,
+                  "Instead of filling it, keep this many hits whatever their score")
       ->check(at_least(0))
-      ->capture_default_str();
+      ->default_str(selection_.top_k ? std::to_string(*selection_.top_k) : "5 with --threshold");
   command.add_option("--threshold", selection_.threshold, "And every hit that scores this much")
       ->check(CLI::Range(0.0, 1.0))
-      ->capture_default_str();
+      ->default_str("0.4");
   command.add_option("--limit", selection_.limit, "But no more than this many")
       ->check(at_least(0))
       ->capture_default_str();

@@ -104,6 +104,7 @@ std::vector<EvalGroup> evaluate(const std::filesystem::path& cases, const EvalOp
   ScratchBank scratch(options.bank);
   Tally all("all");
   std::map<std::string, Tally> kinds;
+  const float threshold = options.recall.threshold.value_or(kDefaultThreshold);
   std::size_t count = 0;
   read_cases(cases, [&](Case& labelled) {
     if (++count > options.max_cases) return;
@@ -122,9 +123,9 @@ std::vector<EvalGroup> evaluate(const std::filesystem::path& cases, const EvalOp
         if (query.evidence.empty()) {
           tally->add_percent(
               "false_alarms",
-              !answered.ranked.empty() && answered.ranked[0].score >= recall.threshold ? 1 : 0);
+              !answered.ranked.empty() && answered.ranked[0].score >= threshold ? 1 : 0);
         } else {
-          tally_evidence(answered, query, literal, recall.threshold, *tally);
+          tally_evidence(answered, query, literal, threshold, *tally);
         }
         tally->add("tokens", answered.recall.tokens);
         tally->add("visual_tokens", static_cast<double>(answered.recall.visual_tokens));

@@ -63,7 +63,8 @@ std::string plant(const std::string& id, std::vector<Step>& steps, std::mt19937&
 void ask_for_needle(const MemoryBank& bank, const std::string& question, const std::string& needle,
                     const RecallOptions& options, Tally& tally) {
   const Recall recall = bank.recall(question, options);
-  const bool passes = !recall.hits.empty() && recall.hits[0].score >= options.threshold;
+  const bool passes =
+      !recall.hits.empty() && recall.hits[0].score >= options.threshold.value_or(kDefaultThreshold);
   for (const Hit& hit : recall.hits) tally.add_forecast(hit.score, hit.step == needle);
   if (needle.starts_with("absent")) {
     tally.add_percent(needle == "absent topic" ? "false_alarms" : "false_alarms_beside_lookalikes",
@@ -85,7 +86,7 @@ std::vector<EvalGroup> find_needles(const std::filesystem::path& history,
   ScratchBank scratch(options.bank);
   RecallOptions recall = options.recall;
   recall.peek = true;
-  recall.top_k = std::max(recall.top_k, 1);
+  recall.top_k = std::max(recall.top_k.value_or(5), 1);
   std::mt19937 random(1);
   std::vector<EvalGroup> groups;
   for (const int tokens : options.haystack_tokens) {

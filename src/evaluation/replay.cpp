@@ -13,6 +13,8 @@
 namespace ocrmem::experimental {
 namespace {
 
+constexpr int kDefaultBudget = 1024;
+
 // Ids, paths and names in code: what a model cannot guess.
 void add_values(const Json& argument, std::set<std::string>& values) {
   static const Pattern kValue(R"([\w#@./-]*\w[\w#@./-]*\w)");
@@ -110,13 +112,14 @@ class Replayer {
     RecallOptions options = options_.recall;
     options.scope = call.scope;
     options.asker = call.episode;
+    const int budget = options.budget_tokens.value_or(kDefaultBudget);
+    options.budget_tokens = budget;
     const Window window{.last_steps = options_.window_steps};
     const Recall recall = ours_.bank().recall_for(window, options);
     tally_.count_query();
     serve("served", recall.text);
     serve("served_by_bm25", bm25_.bank().recall_for(window, options).text);
-    serve("served_by_longer_window",
-          longer_window(past.older, options.budget_tokens, options_.bank.count_tokens));
+    serve("served_by_longer_window", longer_window(past.older, budget, options_.bank.count_tokens));
     tally_.add("tokens", recall.tokens);
   }
 

@@ -22,7 +22,7 @@ Hook::Hook(MemoryBank bank, RecallOptions options, Json event)
       after_compaction_(text("hook_event_name") == "SessionStart" &&
                         (text("source") == "compact" || text("source") == "clear")) {
   if (text("session_id").empty()) throw std::invalid_argument("the event has no session_id");
-  options_.budget_tokens = std::min(options_.budget_tokens, kMaxTokens);
+  options_.budget_tokens = std::min(options_.budget_tokens.value_or(kMaxTokens), kMaxTokens);
   for (const Episode& each : bank_.store().episodes(options_.scope)) {
     if (each.name == episode(stretch_) && each.ended) ++stretch_;
   }
@@ -60,10 +60,10 @@ std::string Hook::evidence() {
     const auto prompts = bank_.store().list(
         {.scope = options_.scope, .episode = episode(stretch_), .limit = SIZE_MAX, .role = "user"});
     if (prompts.empty()) return {};
-    const Selection done =
-        bank_.outline(episode(stretch_), {options_.scope, options_.budget_tokens / 2});
+    const int budget = options_.budget_tokens.value_or(kMaxTokens);
+    const Selection done = bank_.outline(episode(stretch_), {options_.scope, budget / 2});
     for (const Hit& hit : done.hits) injected_.push_back(hit.step);
-    options_.budget_tokens -= done.tokens;
+    options_.budget_tokens = budget - done.tokens;
     outline = done.text;
     query = prompts.back().text;
   }

@@ -102,9 +102,9 @@ std::optional<Json> Tools::call(const std::string& name, const Json& arguments,
       const Recall found = recall(arguments, false, stop);
       return text_result(with_omissions(found.text, found.omitted));
     }
-    const Selection outline =
-        bank_.outline(arguments["episode"].get<std::string>(),
-                      {defaults_.scope, arguments.value("budget", defaults_.budget_tokens)});
+    const int budget = defaults_.budget_tokens.value_or(OutlineOptions().budget_tokens);
+    const Selection outline = bank_.outline(arguments["episode"].get<std::string>(),
+                                            {defaults_.scope, arguments.value("budget", budget)});
     return text_result(with_omissions(outline.text, outline.omitted));
   } catch (const std::exception& error) {
     Json result = text_result(error.what());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <format>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "ocrmem/error.h"
@@ -17,8 +18,18 @@ namespace {
 // Hits this far down the ranking are not chosen, even when versions have moved others up.
 constexpr std::size_t kMaxVersionDepth = 100;
 
-std::vector<std::size_t> best_by_score(std::span<Hit* const> candidates,
-                                       const SelectionOptions& options) {
+constexpr int kDefaultTopK = 5;
+constexpr int kTopKBudget = 4096;
+// Together these two spend under 600 tokens on an average query.
+constexpr int kFillingBudget = 720;
+constexpr float kFillingThreshold = 0.01F;
+
+bool fills_budget(const SelectionOptions& options) {
+  return !options.top_k && !options.threshold && !options.top_k_per_page;
+}
+
+// Best first, without those that score nothing.
+std::vector<std::size_t> rank(std::span<Hit* const> candidates) {
   std::vector<std::size_t> ranked;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (candidates[i]->score > 0) ranked.push_back(i);
@@ -26,14 +37,7 @@ std::vector<std::size_t> best_by_score(std::span<Hit* const> candidates,
   std::ranges::sort(ranked, {}, [&](std::size_t i) {
     return std::tuple(-candidates[i]->score, -candidates[i]->sequence, candidates[i]->begin);
   });
-  std::vector<std::size_t> chosen;
-  std::map<int, int> ranked_on_page;
-  for (const std::size_t i : ranked) {
-    if (std::cmp_equal(chosen.size(), options.limit)) break;
-    const int rank = ranked_on_page[options.top_k_per_page ? candidates[i]->page : 0]++;
-    if (rank < options.top_k || candidates[i]->score >= options.threshold) chosen.push_back(i);
-  }
-  return chosen;
+  return ranked;
 }
 
 // The first box of what answered the call, if it was read.
@@ -52,43 +56,59 @@ std::optional<std::size_t> result_of(const Hit& call, std::span<Hit* const> cand
   return first;
 }
 
-}  // namespace
+// Gathers hits in rounds, so that those of an earlier round, and their results, come first.
+class Chooser {
+ public:
+  Chooser(std::span<Hit* const> candidates, const SelectionOptions& options)
+      : candidates_(candidates), options_(options), ranked_(rank(candidates)) {}
 
-void validate(const SelectionOptions& options) {
-  for (const auto& [name, value] :
-       {std::pair("budget", options.budget_tokens), std::pair("top K", options.top_k),
-        std::pair("limit", options.limit)}) {
-    if (value < 0)
-      throw Error(ErrorCode::kInvalidArgument, std::format("the {} is negative: {}", name, value));
+  void add_round(int top_k, float threshold) {
+    const std::size_t first = chosen_.size();
+    const std::set<std::size_t> earlier(chosen_.begin(), chosen_.end());
+    std::map<int, int> ranked_on_page;
+    for (const std::size_t i : ranked_) {
+      if (full()) break;
+      const int place = ranked_on_page[options_.top_k_per_page ? candidates_[i]->page : 0]++;
+      if ((place < top_k || candidates_[i]->score >= threshold) && !earlier.contains(i))
+        chosen_.push_back(i);
+    }
+    add_results(first);
   }
-  if (std::isnan(options.threshold) || options.threshold < 0 || options.threshold > 1) {
-    throw Error(ErrorCode::kInvalidArgument,
-                std::format("the threshold must be from 0 to 1, not {}", options.threshold));
+
+  std::vector<std::size_t> finish() && { return std::move(chosen_); }
+
+ private:
+  bool full() const { return std::cmp_greater_equal(chosen_.size(), options_.limit); }
+
+  void add_results(std::size_t first_call) {
+    const std::size_t end = chosen_.size();
+    for (std::size_t call = first_call; call < end && !full(); ++call) {
+      const auto result = result_of(*candidates_[chosen_[call]], candidates_);
+      const auto is_there = [&](std::size_t i) {
+        return candidates_[i]->step == candidates_[*result]->step ||
+               candidates_[i]->text == candidates_[*result]->text;
+      };
+      if (result && candidates_[*result]->copies > 0 && std::ranges::none_of(chosen_, is_there))
+        chosen_.push_back(*result);
+    }
+    std::ranges::stable_sort(std::span(chosen_).subspan(end), std::greater(),
+                             [&](std::size_t i) { return candidates_[i]->score; });
   }
+
+  std::span<Hit* const> candidates_;
+  const SelectionOptions& options_;
+  std::vector<std::size_t> ranked_;
+  std::vector<std::size_t> chosen_;
+};
+
+int budget_for(const Hit& best, const SelectionOptions& options, const TokenCounter& count_tokens) {
+  if (options.budget_tokens) return *options.budget_tokens;
+  if (!fills_budget(options)) return kTopKBudget;
+  const int needed = count_tokens(compose_block({&best}));
+  return needed <= kTopKBudget ? std::max(needed, kFillingBudget) : kFillingBudget;
 }
 
-std::vector<std::size_t> choose(std::span<Hit* const> candidates, std::span<const Hit> shown,
-                                const SelectionOptions& options) {
-  settle_versions(candidates, shown, std::min<std::size_t>(options.limit, kMaxVersionDepth));
-  std::vector<std::size_t> chosen = best_by_score(candidates, options);
-  const std::size_t by_score = chosen.size();
-  for (std::size_t rank = 0; rank < by_score && std::cmp_less(chosen.size(), options.limit);
-       ++rank) {
-    const auto result = result_of(*candidates[chosen[rank]], candidates);
-    const auto is_there = [&](std::size_t i) {
-      return candidates[i]->step == candidates[*result]->step ||
-             candidates[i]->text == candidates[*result]->text;
-    };
-    if (result && candidates[*result]->copies > 0 && std::ranges::none_of(chosen, is_there))
-      chosen.push_back(*result);
-  }
-  std::stable_sort(
-      chosen.begin() + static_cast<std::ptrdiff_t>(by_score), chosen.end(),
-      [&](std::size_t a, std::size_t b) { return candidates[a]->score > candidates[b]->score; });
-  return chosen;
-}
-
-Selection fit_budget(std::vector<Hit> chosen, int budget_tokens, const TokenCounter& count_tokens) {
+Selection pack(std::vector<Hit> chosen, int budget_tokens, const TokenCounter& count_tokens) {
   Selection selection;
   // The whole block is counted each time, since a tokenizer's counts do not add up.
   const auto accept = [&](const std::vector<const Hit*>& hits) {
@@ -101,7 +121,7 @@ Selection fit_budget(std::vector<Hit> chosen, int budget_tokens, const TokenCoun
   };
   std::vector<const Hit*> kept;
   for (const Hit& hit : chosen) kept.push_back(&hit);
-  if (chosen.empty() || accept(kept)) {
+  if (accept(kept)) {
     selection.hits = std::move(chosen);
     return selection;
   }
@@ -115,6 +135,48 @@ Selection fit_budget(std::vector<Hit> chosen, int budget_tokens, const TokenCoun
   return selection;
 }
 
+}  // namespace
+
+void validate(const SelectionOptions& options) {
+  for (const auto& [name, value] :
+       {std::pair("budget", options.budget_tokens.value_or(0)),
+        std::pair("top K", options.top_k.value_or(0)), std::pair("limit", options.limit)}) {
+    if (value < 0)
+      throw Error(ErrorCode::kInvalidArgument, std::format("the {} is negative: {}", name, value));
+  }
+  const float threshold = options.threshold.value_or(kDefaultThreshold);
+  if (std::isnan(threshold) || threshold < 0 || threshold > 1) {
+    throw Error(ErrorCode::kInvalidArgument,
+                std::format("the threshold must be from 0 to 1, not {}", threshold));
+  }
+}
+
+std::vector<std::size_t> choose(std::span<Hit* const> candidates, std::span<const Hit> shown,
+                                const SelectionOptions& options) {
+  settle_versions(candidates, shown, std::min<std::size_t>(options.limit, kMaxVersionDepth));
+  Chooser chooser(candidates, options);
+  if (fills_budget(options)) {
+    chooser.add_round(1, kDefaultThreshold);
+    chooser.add_round(0, kFillingThreshold);
+  } else {
+    chooser.add_round(options.top_k.value_or(kDefaultTopK),
+                      options.threshold.value_or(kDefaultThreshold));
+  }
+  return std::move(chooser).finish();
+}
+
+Selection fit_budget(std::vector<Hit> chosen, const SelectionOptions& options,
+                     const TokenCounter& count_tokens) {
+  if (chosen.empty()) return {};
+  const int budget_tokens = budget_for(chosen.front(), options, count_tokens);
+  const float missed_from = std::min(chosen.front().score, kDefaultThreshold);
+  Selection selection = pack(std::move(chosen), budget_tokens, count_tokens);
+  std::ranges::stable_sort(selection.hits, std::greater(), &Hit::score);
+  if (fills_budget(options))
+    std::erase_if(selection.omitted, [&](const Hit& hit) { return hit.score < missed_from; });
+  return selection;
+}
+
 Selection select(std::vector<Hit> candidates, const SelectionOptions& options,
                  const TokenCounter& count_tokens) {
   validate(options);
@@ -123,7 +185,7 @@ Selection select(std::vector<Hit> candidates, const SelectionOptions& options,
   std::vector<Hit> chosen;
   for (const std::size_t i : choose(addresses, {}, options))
     chosen.push_back(std::move(candidates[i]));
-  return fit_budget(std::move(chosen), options.budget_tokens, count_tokens);
+  return fit_budget(std::move(chosen), options, count_tokens);
 }
 
 }  // namespace ocrmem

@@ -108,14 +108,13 @@ std::string section_of(const Recall& recall, int number, const std::vector<Hit>&
 std::string explain(const Query& query, const Recall& recall) {
   std::string html(kHead);
   html += std::format(
-      R"(<h1>{}</h1><p>The {} locator read {} pages. <b class="selected">{} selected</b>, <b class="cut">{} cut by the budget</b>, {} of {} tokens.
-A box is chosen if it scores {} or is among the top {}. Deeper yellow is a higher score, and the best pages come first.</p>
+      R"(<h1>{}</h1><p>The {} locator read {} pages. <b class="selected">{} selected</b>, <b class="cut">{} cut by the budget</b>, {} tokens.
+Deeper yellow is a higher score, and the best pages come first.</p>
 <details><summary>The block that the agent gets</summary>{}</details>)",
       escaped(query.window ? "The window of " + query.options.asker + " " + query.text
                            : query.text),
       escaped(recall.locator), recall.pages_read, recall.hits.size(), recall.omitted.size(),
-      recall.tokens, query.options.budget_tokens, query.options.threshold, query.options.top_k,
-      verbatim(recall.text, "block"));
+      recall.tokens, verbatim(recall.text, "block"));
   std::vector<Hit> ranked = recall.boxes;
   std::ranges::stable_sort(ranked, std::greater(), &Hit::score);
   std::vector<bool> shown(recall.pages.size());

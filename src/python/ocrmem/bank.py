@@ -154,14 +154,17 @@ class MemoryBank:
         tools: Iterable[str] = (),
         outcome: str | None = None,
         exclude: Iterable[str] = (),
-        budget: int = 4096,
-        top_k: int = 5,
-        threshold: float = 0.4,
+        budget: int | None = None,
+        top_k: int | None = None,
+        threshold: float | None = None,
         limit: int = 20,
         peek: bool = False,
     ) -> Recall:
         """With a `window`, a count or the ids of the steps in the asker's prompt, the query is made
-        from those steps, and neither they nor other episodes are searched unless asked."""
+        from those steps, and neither they nor other episodes are searched unless asked.
+
+        The best hits fill the `budget`, 720 tokens by default. With `top_k` (5) or `threshold`
+        (0.4), only those hits are kept, and the budget is 4,096 by default."""
         asked = _json(
             text_base64=base64.b64encode(_bytes(query)).decode(),
             scope=scope,

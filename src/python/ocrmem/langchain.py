@@ -96,8 +96,8 @@ class MemoryRetriever(BaseRetriever):
 
     bank: MemoryBank
     scope: str = "default"
-    budget: int = 4096
-    top_k: int = 5
+    budget: int | None = None
+    top_k: int | None = None
 
     def _get_relevant_documents(self, query: str, *, run_manager: Any) -> list[Document]:
         recall = self.bank.recall(query, scope=self.scope, budget=self.budget, top_k=self.top_k)
