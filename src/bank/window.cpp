@@ -56,6 +56,8 @@ WindowRecall read_window(Database& database, const Window& window, const RecallO
   if (window.last_steps < 0)
     throw Error(ErrorCode::kInvalidArgument, "the window's length is negative");
   WindowRecall recall{.options = options};
+  // Not filling: at every step of a loop, that costs more tokens and finds no more.
+  recall.options.threshold = options.threshold.value_or(kDefaultThreshold);
   Filter& filter = recall.options.filter;
   filter.exclude_roles.emplace_back("system");
   if (!window.other_episodes && !filter.episode) filter.episode = options.asker;

@@ -59,6 +59,14 @@ TEST_F(Loop, AnIdInTheWindowBringsItsRecordWhateverTheLocatorSays) {
               ElementsAre("W18"));
 }
 
+TEST_F(Loop, KeepsTheTopFiveWhereAQuestionFillsTheBudget) {
+  add_filler(store_, 9, {.episode = "run"});
+  say("question", "What now?");
+  const MemoryBank bank = open([](const LocateRequest& request) { return uniform(request, 0.1F); });
+  EXPECT_THAT(bank.recall_for({.last_steps = 1}, {.asker = "run"}).hits, SizeIs(5));
+  EXPECT_THAT(bank.recall("What now?").hits, SizeIs(10));
+}
+
 TEST_F(Loop, WithRoomForOneRecordTheNewerWins) {
   call("read", "get_order", R"({"order_id": "#W17"})", order("#W17", "pending"));
   call("cancel", "cancel_order", R"({"order_id": "#W17"})", order("#W17", "cancelled"));
