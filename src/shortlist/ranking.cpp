@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "shortlist/relative_dates.h"
-#include "store/schema.h"
+#include "store/postings.h"
 #include "store/terms.h"
 
 namespace ocrmem {
 namespace {
 
-constexpr double kSaturation = 1.2;    // BM25's k1.
-constexpr double kLengthWeight = 0.6;  // BM25's b.
+constexpr float kSaturation = 1.2F;    // BM25's k1.
+constexpr float kLengthWeight = 0.6F;  // BM25's b.
 // An answer often follows the step that holds the query's words.
 constexpr float kShareOfPrevious = 0.3F;
 constexpr float kShareOfNext = 0.15F;
@@ -53,15 +53,13 @@ const std::vector<Ranker::Posting>& Ranker::postings_of(sql::Connection& connect
   Postings& postings = terms_[term];
   if (postings.read_to == 0) remembered_ += kTermCost;
   if (postings.read_to == catalog.newest_segment()) return postings.list;
-  const std::string phrase = '"' + term + '"';
-  for (sql::Rows rows = connection.query(
-           "SELECT rowid, occurrences(segment_index) FROM segment_index"
-           " WHERE segment_index MATCH ? AND rowid > ? AND rowid <= ?",
-           phrase, first_key(catalog.scope()) + postings.read_to, last_key(catalog.scope()));
-       rows.next(); ++remembered_) {
-    postings.read_to = count_of(rows.number(0));
-    const int segment = catalog.segment_index(postings.read_to);
-    if (segment != kNone) postings.list.push_back({segment, static_cast<int>(rows.number(1))});
+  for (const auto& [number, occurrences] :
+       count_term(connection, catalog.scope(), term, postings.read_to)) {
+    const int segment = catalog.segment_index(number);
+    if (segment == kNone) continue;
+    postings.list.push_back({segment, static_cast<std::uint16_t>(occurrences),
+                             static_cast<std::uint16_t>(catalog.segments()[segment].terms)});
+    ++remembered_;
   }
   postings.read_to = catalog.newest_segment();
   return postings.list;
@@ -70,25 +68,28 @@ const std::vector<Ranker::Posting>& Ranker::postings_of(sql::Connection& connect
 std::vector<float> Ranker::rank(sql::Connection& connection, const Catalog& catalog,
                                 const StepFilter& filter, std::string_view query) {
   const auto& segments = catalog.segments();
-  const double mean_terms = catalog.mean_terms();
+  const auto damping_per_term =
+      static_cast<float>(kSaturation * kLengthWeight / catalog.mean_terms());
   std::vector<float> own(segments.size());
   for (const std::string& term : query_terms(query)) {
     const std::vector<Posting>& postings = postings_of(connection, catalog, term);
     const auto holding = static_cast<double>(postings.size());
-    const double rarity =
-        std::log1p((static_cast<double>(segments.size()) - holding + 0.5) / (holding + 0.5));
-    for (const auto& [segment, occurrences] : postings) {
-      const double damping =
-          kSaturation * (1 - kLengthWeight + kLengthWeight * segments[segment].terms / mean_terms);
-      own[segment] +=
-          static_cast<float>(rarity * occurrences * (kSaturation + 1) / (occurrences + damping));
+    const auto rarity = static_cast<float>(
+        std::log1p((static_cast<double>(segments.size()) - holding + 0.5) / (holding + 0.5)));
+    for (const Posting& posting : postings) {
+      if (!filter.allows_segment(posting.segment)) continue;
+      const auto occurrences = static_cast<float>(posting.occurrences);
+      const float damping =
+          kSaturation * (1 - kLengthWeight) + damping_per_term * static_cast<float>(posting.terms);
+      own[posting.segment] += rarity * occurrences * (kSaturation + 1) / (occurrences + damping);
     }
   }
-  const auto period = period_named_by(query);
-  for (int segment = 0; segment < std::ssize(own); ++segment) {
-    if (period && period->holds(catalog.steps()[segments[segment].step].time))
-      own[segment] += kPeriodScore;
-    if (own[segment] > 0 && !filter.allows_segment(segment)) own[segment] = 0;
+  if (const auto period = period_named_by(query)) {
+    for (int segment = 0; segment < std::ssize(own); ++segment) {
+      if (period->holds(catalog.steps()[segments[segment].step].time) &&
+          filter.allows_segment(segment))
+        own[segment] += kPeriodScore;
+    }
   }
   return share_with_neighbours(catalog, filter, own);
 }

@@ -18,7 +18,8 @@ class Ranker {
  private:
   struct Posting {
     int segment;
-    int occurrences;
+    std::uint16_t occurrences;
+    std::uint16_t terms;  // Of the segment, copied so that scoring reads memory in order.
   };
   struct Postings {
     std::vector<Posting> list;

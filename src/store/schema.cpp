@@ -7,6 +7,7 @@
 
 #include "ocrmem/error.h"
 #include "store/derived.h"
+#include "store/postings.h"
 #include "store/steps.h"
 
 namespace ocrmem {
@@ -101,28 +102,6 @@ bool layout_is_current(sql::Connection& connection) {
   return connection.number("SELECT value FROM setting WHERE name = 'layout'") == kLayoutVersion;
 }
 
-// occurrences(segment_index): how often the matched term stands in the row.
-void count_occurrences(const Fts5ExtensionApi* api, Fts5Context* row, sqlite3_context* result,
-                       int /*argument_count*/, sqlite3_value** /*arguments*/) {
-  int count = 0;
-  if (const int status = api->xInstCount(row, &count); status != SQLITE_OK) {
-    sqlite3_result_error_code(result, status);
-  } else {
-    sqlite3_result_int(result, count);
-  }
-}
-
-void register_occurrences(sql::Connection& connection) {
-  fts5_api* api = nullptr;
-  sqlite3_stmt* statement = nullptr;
-  connection.check(
-      sqlite3_prepare_v2(connection.handle(), "SELECT fts5(?)", -1, &statement, nullptr));
-  sqlite3_bind_pointer(statement, 1, static_cast<void*>(&api), "fts5_api_ptr", nullptr);
-  sqlite3_step(statement);
-  connection.check(sqlite3_finalize(statement));
-  connection.check(api->xCreateFunction(api, "occurrences", nullptr, count_occurrences, nullptr));
-}
-
 }  // namespace
 
 void prepare_bank(sql::Connection& connection, bool create) {
@@ -144,7 +123,7 @@ void prepare_bank(sql::Connection& connection, bool create) {
 void configure_connection(sql::Connection& connection) {
   connection.script(
       "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=16777216");
-  register_occurrences(connection);
+  register_term_counter(connection);
 }
 
 void rebuild_derived(sql::Connection& connection) {

@@ -51,6 +51,10 @@ void Rows::bind(int index, std::string_view value) {
                                         value.size(), SQLITE_STATIC, SQLITE_UTF8));
 }
 
+void Rows::bind(int index, Pointer value) {
+  connection_.check(sqlite3_bind_pointer(statement_, index, value.address, value.type, nullptr));
+}
+
 void Rows::bind(int index, Blob value) {
   const auto& [bytes] = value;
   connection_.check(sqlite3_bind_blob64(statement_, index, bytes.empty() ? "" : bytes.data(),

@@ -18,6 +18,12 @@ struct Blob {
   std::string_view bytes;
 };
 
+// For a function of ours that a statement calls. `type` must be a literal.
+struct Pointer {
+  void* address;
+  const char* type;
+};
+
 class Connection;
 
 // A statement in progress. Bound text is not copied, so it must outlive the rows.
@@ -39,6 +45,7 @@ class Rows {
   void bind(int index, std::int64_t value);
   void bind(int index, std::string_view value);
   void bind(int index, Blob value);
+  void bind(int index, Pointer value);
   template <typename Value>
   void bind(int index, const std::optional<Value>& value) {
     if (value) bind(index, *value);

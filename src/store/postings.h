@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "store/sqlite.h"
+
+namespace ocrmem {
+
+struct TermCount {
+  std::uint32_t segment_number;
+  int occurrences;
+};
+
+// Needed once on a connection, before count_term().
+void register_term_counter(sql::Connection& connection);
+
+// The scope's segments that hold the term, from those numbered above `after`, in order.
+std::vector<TermCount> count_term(sql::Connection& connection, std::int64_t scope,
+                                  const std::string& term, std::uint32_t after);
+
+}  // namespace ocrmem
