@@ -1,6 +1,7 @@
 """Drawing beside Pillow, a hook beside sqlite3, and recall as a scope grows tenfold."""
 
 import argparse
+import itertools
 import json
 import pathlib
 import statistics
@@ -78,6 +79,32 @@ def hook(args, folder):
     )
 
 
+def fill_bank(args, bank, steps, size):
+    """A short file is gone through again, with each round's text made distinct."""
+    lines = (steps[i % len(steps)] | {"id": i} for i in range(size))
+    lines = (
+        s | {key: f"{s[key]} r{s['id'] // len(steps)}" for key in ("text", "episode")}
+        for s in lines
+    )
+    subprocess.run(
+        [args.bin / "ocrmem", "import", "--bank", bank, "-"],
+        input="\n".join(map(json.dumps, lines)).encode(),
+        check=True,
+        capture_output=True,
+    )
+
+
+def time_recalls(args, bank, queries):
+    """In a new process: the median seconds of a recall, and the peak megabytes."""
+    usage = bank.with_suffix(".usage")
+    command = ["/usr/bin/time", "-f", "%M", "-o", usage, args.bin / "ocrmem", "recall"]
+    command += ["--bank", bank, "--json", "--queries", queries]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        times = [time.monotonic() for _ in process.stdout]
+    seconds = statistics.median(b - a for a, b in itertools.pairwise(times))
+    return seconds, int(usage.read_text()) / 1000
+
+
 def growth(args, folder):
     cases = [json.loads(line) for line in args.cases.open()]
     steps = [
@@ -89,40 +116,22 @@ def growth(args, folder):
     queries.write_text(
         json.dumps([{"text": q["text"], "peek": True} for c in cases for q in c["queries"]][:200])
     )
-    medians = []
-    for size in (10_000, 100_000):
-        cli, bank = args.bin / "ocrmem", ["--bank", folder / f"{size}.db"]
-        # A short file is gone through again, with each round's text made distinct.
-        lines = (steps[i % len(steps)] | {"id": i} for i in range(size))
-        lines = (
-            s | {key: f"{s[key]} r{s['id'] // len(steps)}" for key in ("text", "episode")}
-            for s in lines
-        )
-        subprocess.run(
-            [cli, "import", *bank, "-"],
-            input="\n".join(map(json.dumps, lines)).encode(),
-            check=True,
-            capture_output=True,
-        )
-        timed = [
-            "/usr/bin/time",
-            "-f",
-            "%M",
-            "-o",
-            folder / "usage",
-            cli,
-            "recall",
-            *bank,
-            "--json",
-            "--queries",
-            queries,
-        ]
-        times = [time.monotonic() for _ in subprocess.Popen(timed, stdout=subprocess.PIPE).stdout]
-        medians.append(statistics.median(b - a for a, b in zip(times, times[1:], strict=False)))
+    banks = {size: folder / f"{size}.db" for size in (10_000, 100_000)}
+    for size, bank in banks.items():
+        fill_bank(args, bank, steps, size)
+    # In turn, so that a busy spell of the machine slows both.
+    rounds = [[time_recalls(args, bank, queries) for bank in banks.values()] for _ in range(11)]
+    for size, runs in zip(banks, zip(*rounds, strict=True), strict=True):
+        seconds, megabytes = zip(*runs, strict=True)
         print(
-            f"{size} segments: {1000 * medians[-1]:.1f} ms a recall, {int((folder / 'usage').read_text()) / 1000:.0f} MB"
+            f"{size} segments: {1000 * statistics.median(seconds):.1f} ms a recall, "
+            f"{max(megabytes):.0f} MB"
         )
-    print(f"ten times the segments take {medians[1] / medians[0]:.2f}x the time")
+    ratios = [large / small for (small, _), (large, _) in rounds]
+    print(
+        f"ten times the segments take {statistics.median(ratios):.2f}x the time "
+        f"({min(ratios):.2f} to {max(ratios):.2f})"
+    )
 
 
 def main():
