@@ -91,7 +91,7 @@ class OCRMEM_API MemoryBank {
   Recall recall(std::string_view query, const RecallOptions& options = {}) const;
 
   // The one call for an agent's loop. It asks with the window's words, for what is neither in the
-  // window nor a system step, in the episode that options.asker names.
+  // window nor a system step, in the episode that options.asker names. It selects by the top K.
   Recall recall_for(const Window& window, const RecallOptions& options) const;
 
   // An episode's task, its calls in order and its outcome, verbatim. To fit the budget, long texts

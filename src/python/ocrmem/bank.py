@@ -163,8 +163,8 @@ class MemoryBank:
         """With a `window`, a count or the ids of the steps in the asker's prompt, the query is made
         from those steps, and neither they nor other episodes are searched unless asked.
 
-        The best hits fill the `budget`, 720 tokens by default. With `top_k` (5) or `threshold`
-        (0.4), only those hits are kept, and the budget is 4,096 by default."""
+        The best hits fill the `budget`, 720 tokens by default. With a `window`, `top_k` (5) or
+        `threshold` (0.4), the last two choose the hits, and the budget is 4,096 by default."""
         asked = _json(
             text_base64=base64.b64encode(_bytes(query)).decode(),
             scope=scope,
