@@ -46,6 +46,11 @@ void override_with(Target& target, std::optional<Value> value) {
   if (value) target = *std::move(value);
 }
 
+template <typename Value>
+void override_with(std::optional<Value>& target, std::optional<Value> value) {
+  if (value) target = std::move(value);
+}
+
 void read_filter(const Json& record, Filter& filter) {
   override_with(filter.episode, field::name(record, "episode"));
   override_with(filter.before, field::name(record, "before"));
