@@ -15,6 +15,12 @@ list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${bin_to_lib}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # CMake pads a path that it must rewrite with empty entries, which mean the working directory.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+# That path leaves out dependencies inside the source tree, unless they are named.
+foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
+  if(IS_ABSOLUTE "${prefix}" AND IS_DIRECTORY "${prefix}/lib")
+    list(APPEND CMAKE_INSTALL_RPATH "${prefix}/lib")
+  endif()
+endforeach()
 
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
