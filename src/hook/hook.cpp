@@ -22,7 +22,6 @@ Hook::Hook(MemoryBank bank, RecallOptions options, Json event)
       after_compaction_(text("hook_event_name") == "SessionStart" &&
                         (text("source") == "compact" || text("source") == "clear")) {
   if (text("session_id").empty()) throw std::invalid_argument("the event has no session_id");
-  options_.budget_tokens = std::min(options_.budget_tokens.value_or(kMaxTokens), kMaxTokens);
   for (const Episode& each : bank_.store().episodes(options_.scope)) {
     if (each.name == episode(stretch_) && each.ended) ++stretch_;
   }
@@ -39,9 +38,10 @@ std::string Hook::episode(int stretch) const {
   return text("session_id") + (stretch > 1 ? std::format("#{}", stretch) : "");
 }
 
-Recall Hook::recall(std::string_view query) const {
+Recall Hook::recall(std::string_view query, int budget_tokens) const {
   if (query.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
   RecallOptions options = options_;
+  options.budget_tokens = budget_tokens;
   options.filter = {
       .exclude_roles = {"system"}, .exclude_ids = injected_, .exclude_episodes = {options.asker}};
   for (const Step& note : bank_.store().list({.scope = options.scope,
@@ -55,19 +55,19 @@ Recall Hook::recall(std::string_view query) const {
 
 std::string Hook::evidence() {
   std::string query = text("hook_event_name") == "UserPromptSubmit" ? text("prompt") : "";
+  int budget = std::min(options_.budget_tokens.value_or(kMaxTokens), kMaxTokens);
   std::string outline;
   if (text("source") == "compact") {
     const auto prompts = bank_.store().list(
         {.scope = options_.scope, .episode = episode(stretch_), .limit = SIZE_MAX, .role = "user"});
     if (prompts.empty()) return {};
-    const int budget = options_.budget_tokens.value_or(kMaxTokens);
     const Selection done = bank_.outline(episode(stretch_), {options_.scope, budget / 2});
     for (const Hit& hit : done.hits) injected_.push_back(hit.step);
-    options_.budget_tokens = budget - done.tokens;
+    budget -= done.tokens;
     outline = done.text;
     query = prompts.back().text;
   }
-  const Recall found = recall(query);
+  const Recall found = recall(query, budget);
   for (const Hit& hit : found.hits) injected_.push_back(hit.step);
   return outline + found.text;
 }

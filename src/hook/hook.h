@@ -23,7 +23,7 @@ class Hook {
  private:
   std::string text(const char* key) const;
   std::string episode(int stretch) const;
-  Recall recall(std::string_view query) const;
+  Recall recall(std::string_view query, int budget_tokens) const;
 
   MemoryBank bank_;
   RecallOptions options_;
