@@ -4,6 +4,7 @@
 
 #include "evaluation/history.h"
 #include "evaluation/tally.h"
+#include "selection/choice.h"
 #include "training/scratch_bank.h"
 
 namespace ocrmem::experimental {
@@ -86,7 +87,7 @@ std::vector<EvalGroup> find_needles(const std::filesystem::path& history,
   ScratchBank scratch(options.bank);
   RecallOptions recall = options.recall;
   recall.peek = true;
-  recall.top_k = std::max(recall.top_k.value_or(5), 1);
+  recall.top_k = std::max(recall.top_k.value_or(kDefaultTopK), 1);
   std::mt19937 random(1);
   std::vector<EvalGroup> groups;
   for (const int tokens : options.haystack_tokens) {

@@ -8,6 +8,8 @@
 
 namespace ocrmem {
 
+inline constexpr int kDefaultTopK = 5;
+
 // Throws if an option is out of range.
 void validate(const SelectionOptions& options);
 

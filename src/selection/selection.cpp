@@ -18,7 +18,6 @@ namespace {
 // Hits this far down the ranking are not chosen, even when versions have moved others up.
 constexpr std::size_t kMaxVersionDepth = 100;
 
-constexpr int kDefaultTopK = 5;
 constexpr int kTopKBudget = 4096;
 // Together these two spend under 600 tokens on an average query.
 constexpr int kFillingBudget = 720;
