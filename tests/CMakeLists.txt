@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 include(GoogleTest)
 add_compile_options(-O0)
-set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF) # These are not in bin/, and are never installed.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF) # Never installed, so not padded; most are not in bin/.
 
 add_library(test_support STATIC)
 add_units(test_support support)

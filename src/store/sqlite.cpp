@@ -45,14 +45,14 @@ void Rows::bind(int index, std::int64_t value) {
   connection_.check(sqlite3_bind_int64(statement_, index, value));
 }
 
+void Rows::bind(int index, Pointer value) {
+  connection_.check(sqlite3_bind_pointer(statement_, index, value.address, value.type, nullptr));
+}
+
 // A null pointer would bind NULL, here and below.
 void Rows::bind(int index, std::string_view value) {
   connection_.check(sqlite3_bind_text64(statement_, index, value.empty() ? "" : value.data(),
                                         value.size(), SQLITE_STATIC, SQLITE_UTF8));
-}
-
-void Rows::bind(int index, Pointer value) {
-  connection_.check(sqlite3_bind_pointer(statement_, index, value.address, value.type, nullptr));
 }
 
 void Rows::bind(int index, Blob value) {
