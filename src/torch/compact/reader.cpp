@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 #include <set>
 
 namespace ocrmem::compact {
@@ -14,22 +13,15 @@ constexpr std::size_t kMaxRememberedCells = 1 << 18;
 constexpr const char* kKeys = "lexicon.keys";
 constexpr const char* kVectors = "lexicon.vectors";
 
-// Every cell of every page passes through here, so its columns are mixed in place, side by side.
 template <int Shrink>
 std::size_t hash_pixels(const Raster& raster, int x, int y) {
   constexpr std::size_t kRowBytes = 3 * kCellWidth / Shrink;
-  constexpr std::size_t kColumnBytes = sizeof(std::uint64_t);
-  std::array<std::uint64_t, (kRowBytes + kColumnBytes - 1) / kColumnBytes> columns{};
+  std::array<char, kRowBytes * kCellHeight / Shrink> pixels;
   for (std::size_t row = 0; row < kCellHeight / Shrink; ++row) {
-    const std::uint8_t* pixels = &raster.rgb[3 * ((y + row) * raster.width + x)];
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      std::uint64_t bytes = 0;
-      std::memcpy(&bytes, pixels + std::min(i * kColumnBytes, kRowBytes - kColumnBytes),
-                  kColumnBytes);
-      columns[i] = mix(columns[i], bytes);
-    }
+    std::memcpy(&pixels[row * kRowBytes], &raster.rgb[3 * ((y + row) * raster.width + x)],
+                kRowBytes);
   }
-  return std::accumulate(columns.begin(), columns.end(), std::uint64_t{Shrink}, mix);
+  return std::hash<std::string_view>()({pixels.data(), pixels.size()});
 }
 
 void check_inside(const Raster& raster, const Rect& line, int shrink) {

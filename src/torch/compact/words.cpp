@@ -6,6 +6,14 @@
 namespace ocrmem::compact {
 namespace {
 
+constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15U;
+
+// Word keys are stored in the model's file, so this must not change.
+std::uint64_t mix(std::uint64_t state, std::uint32_t code) {
+  state = (state ^ code) * kMultiplier;
+  return state ^ (state >> 29U);
+}
+
 bool is_alphanumeric(CellKind kind) {
   return kind == CellKind::kLower || kind == CellKind::kUpper || kind == CellKind::kDigit;
 }

@@ -10,12 +10,6 @@
 
 namespace ocrmem::compact {
 
-// Word keys are stored in the model's file, so this must not change.
-constexpr std::uint64_t mix(std::uint64_t state, std::uint64_t code) {
-  state = (state ^ code) * 0x9E3779B97F4A7C15U;
-  return state ^ (state >> 29U);
-}
-
 // What the encoder makes of one cell's pixels.
 struct Cell {
   std::uint32_t code;
