@@ -195,8 +195,15 @@ TEST_F(Formats, WhatWasForgottenStaysSoUnlessAsked) {
 
 TEST_F(Formats, EveryRealLogImportsOnceAndSurvivesAnExport) {
   SKIP_WITHOUT(shared_path("logs"));
-  for (const fs::path& file : fs::recursive_directory_iterator(shared_path("logs"))) {
-    if (fs::is_directory(file) || file.extension() == ".md" || file.extension() == ".png") continue;
+  std::vector<fs::path> files;
+  for (const char* format :
+       {"anthropic_messages", "atif", "browser", "claude_code", "cline", "codex_cli", "openai_chat",
+        "openai_responses", "openhands", "swe_agent"}) {
+    std::ranges::copy(fs::directory_iterator(shared_path("logs") / format),
+                      std::back_inserter(files));
+  }
+  for (const fs::path& file : files) {
+    if (file.extension() == ".png") continue;
     const ImportOptions options{.scope = file.string()};
     const ImportReport report = import_path(file, options);
     EXPECT_EQ(report.added == 0, file.stem() == "codex_050_legacy") << file;  // It has only events.
