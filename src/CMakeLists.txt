@@ -12,13 +12,13 @@ pkg_check_modules(image_headers REQUIRED IMPORTED_TARGET libturbojpeg libwebpdec
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.43)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-include(${PROJECT_SOURCE_DIR}/cmake/embed_font.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 add_library(ocrmem SHARED)
 add_library(ocrmem::ocrmem ALIAS ocrmem)
 # In layers: each folder uses only those before it.
-add_units(ocrmem "base segmenter renderer resolution selection" "store shortlist"
-  "tokenizer models backend locator" "bank logs logs/formats" "training evaluation c")
+add_units(ocrmem "base segmenter renderer resolution selection" "store shortlist" rank
+  "tokenizer models backend locator" "bank logs logs/formats" "samples evaluation" "training c")
 if(NOT SKBUILD) # A wheel cannot hold the links.
   set_target_properties(ocrmem PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 endif()
@@ -29,12 +29,13 @@ target_include_directories(ocrmem
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(ocrmem SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(ocrmem PRIVATE
-  absl::hash absl::strings absl::time Fontconfig::Fontconfig Freetype::Freetype ICU::uc
+  absl::flat_hash_map absl::flat_hash_set absl::hash absl::strings absl::time Fontconfig::Fontconfig Freetype::Freetype ICU::uc
   nlohmann_json::nlohmann_json opencv_core opencv_imgproc PkgConfig::sqlite PkgConfig::xxhash
   cpr::cpr OpenSSL::Crypto PkgConfig::image_headers PkgConfig::pcre2 PNG::PNG ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH lib_to_data ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 target_compile_definitions(ocrmem PRIVATE
+  NDEBUG_SANITIZER # Or a sanitizer gives Abseil's hash tables another layout than its library has.
   OCRMEM_WITH_TORCH=$<BOOL:${OCRMEM_WITH_TORCH}>
   OCRMEM_BACKEND_FILE="${CMAKE_SHARED_MODULE_PREFIX}ocrmem_torch${CMAKE_SHARED_MODULE_SUFFIX}"
   OCRMEM_COMPACT_MODEL="${lib_to_data}/ocrmem/compact.safetensors")

@@ -23,7 +23,7 @@ function(add_tests name)
 endfunction()
 
 add_tests(core_tests "segmenter renderer selection resolution store bank"
-  "logs cli tokenizer models vlm evaluation c")
+  "logs cli tokenizer models vlm evaluation c" rank)
 
 if(OCRMEM_WITH_TORCH)
   add_tests(model_tests "locator training")

@@ -29,14 +29,16 @@ OCRMEM_API std::string to_block(std::span<const Hit> hits);
 struct Query {
   std::string text{};
   RecallOptions options{};
-  std::string locator{};           // A name, for the front end to resolve.
-  std::string origin{};            // The file and line.
-  std::optional<Window> window{};  // If given, the text is its focus and may be empty.
+  std::string locator{};                // A name, for the front end to resolve.
+  std::string origin{};                 // The file and line.
+  std::optional<Window> window{};       // If given, the text is its focus and may be empty.
+  std::vector<std::string> warnings{};  // One for each field that was not ours, and so is ignored.
 };
 
 // Calls recall or recall_for.
 OCRMEM_API Recall answer(const MemoryBank& bank, const Query& query);
 
+// A field that looks like a slip for one of ours is an Error.
 OCRMEM_API Query query_from_json(std::string_view json, const Query& defaults = {});
 
 // Reads a query a line, whose fields override `defaults`. An Error names the line and the cause.

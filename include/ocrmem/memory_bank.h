@@ -22,7 +22,8 @@
 namespace ocrmem {
 
 struct BankOptions {
-  // Give at most one of these two. The default is the compact locator.
+  // Give at most one of these two. The default is the compact locator, after which a ranker picks
+  // parts of boxes. With any other, whole boxes are selected by the locator's scores.
   std::shared_ptr<const Locator> locator{};
   std::shared_ptr<const TextLocator> text_locator{};
   TokenCounter count_tokens = estimate_tokens;
@@ -31,6 +32,8 @@ struct BankOptions {
   StoreOptions store{};
   // Adds meaning to the shortlist and the score. A recall then first encodes what is new.
   std::shared_ptr<const Encoder> encoder{};
+  // Weights that `ocrmem train` fitted to your logs. If empty, the shipped ones.
+  std::filesystem::path ranker{};
 };
 
 struct RecallOptions {
@@ -49,6 +52,7 @@ struct RecallOptions {
   int max_pages = 32;     // The size of the shortlist, or of a batch without one.
   bool keep_pages = false;
   std::stop_token stop{};
+  float min_confidence = 0;  // Below it, the block is empty and no page is restored.
 };
 
 // What an agent's prompt holds already.
@@ -75,6 +79,9 @@ struct Recall {
   std::vector<Page> pages{};          // With keep_pages, those that Hit::page counts.
   std::vector<Hit> boxes{};           // With keep_pages, every box on them, as it was scored.
   std::vector<int> restored_pages{};  // Those that an earlier hit had restored.
+  // The probability that the history holds something that bears on the query. From 0.5, the block
+  // is worth showing. Without the ranker, it is the best box's score.
+  float confidence = 0;
 };
 
 // An agent's memory: stored verbatim, located by sight, returned exactly. Any number of threads
@@ -91,7 +98,8 @@ class OCRMEM_API MemoryBank {
   Recall recall(std::string_view query, const RecallOptions& options = {}) const;
 
   // The one call for an agent's loop. It asks with the window's words, for what is neither in the
-  // window nor a system step, in the episode that options.asker names. It selects by the top K.
+  // window nor a system step, in the episode that options.asker names. It favours the ids, paths
+  // and names that the next call is likely to need.
   Recall recall_for(const Window& window, const RecallOptions& options) const;
 
   // An episode's task, its calls in order and its outcome, verbatim. To fit the budget, long texts

@@ -14,7 +14,7 @@
 
 namespace ocrmem {
 
-// A segment that a locator scored. (scope, step, begin, end) is its only lasting reference.
+// A box that was read, or a part of one. (scope, step, begin, end) is its only lasting reference.
 struct Hit {
   std::string step{};  // The step's id.
   std::string episode{};
@@ -30,7 +30,7 @@ struct Hit {
   int resolution = 0;         // What the locator saw.
   std::int64_t sequence = 0;  // The step's place in its scope.
   std::string tool{};
-  std::string call{};  // For a tool result, the start of its call's arguments.
+  std::string call{};  // For a tool result, what its heading shows of its call's arguments.
   bool is_error = false;
   std::vector<std::string> images{};  // The names of the step's, for Store::image.
   std::string call_id{};
@@ -38,12 +38,14 @@ struct Hit {
   std::string superseded_by{};      // The step that holds a later version of this record or file.
   std::string outcome{};            // Of its episode, if that has ended with one.
   bool from_other_episode = false;  // Than the asker's, if the recall names one.
+  // For a part of a record, list or table: the id or name that its heading gives to place it.
+  std::string record{};
 };
 
 // Must be thread-safe.
 using TokenCounter = std::function<int(std::string_view)>;
 
-// The default counter. It errs high, also on identifiers and CJK.
+// The default counter. It is about a tenth above DeepSeek's on English, code and JSON.
 OCRMEM_API int estimate_tokens(std::string_view text);
 
 // An exact counter, from the tokenizer.json of a byte-level BPE model, such as DeepSeek or Llama 3.
@@ -52,7 +54,7 @@ OCRMEM_API TokenCounter make_token_counter(const std::filesystem::path& tokenize
 // From this score, a hit is taken to be relevant.
 inline constexpr float kDefaultThreshold = 0.4F;
 
-// By default the budget is filled with the best hit and those that score at least 0.01. Setting
+// For whole boxes. By default the budget is filled with the best hit and those that score at least 0.01. Setting
 // top_k, threshold or top_k_per_page selects {score >= threshold} and the top K instead.
 struct SelectionOptions {
   // For the whole block, headings included. Unset, it is 4096 for the top K; and for filling 720,

@@ -2,17 +2,18 @@
 
 #include "base/fields.h"
 #include "base/utf8.h"
+#include "locator/ranked.h"
 #include "ocrmem/json.h"
 
 namespace ocrmem {
 namespace {
 
-constexpr std::array<std::string_view, 19> kKeys = {
-    "locator",         "model",       "device",        "backend",
-    "adapter",         "dtype",       "encoder",       "tokenizer",
-    "resolution",      "fonts",       "create",        "mask_secrets",
-    "busy_timeout_ms", "vlm_url",     "vlm_model",     "vlm_key_variable",
-    "vlm_concurrency", "vlm_retries", "vlm_timeout_ms"};
+constexpr std::array<std::string_view, 20> kKeys = {
+    "locator",         "model",       "device",         "backend",
+    "adapter",         "dtype",       "encoder",        "tokenizer",
+    "resolution",      "fonts",       "create",         "mask_secrets",
+    "busy_timeout_ms", "vlm_url",     "vlm_model",      "vlm_key_variable",
+    "vlm_concurrency", "vlm_retries", "vlm_timeout_ms", "ranker"};
 
 std::string text_or(const Json& record, std::string_view key, const std::string& otherwise = "") {
   const std::string given = field::text(record, key).value_or("");
@@ -51,6 +52,8 @@ void read_models(const Json& record, BankOptions& options) {
     options.locator = make_vlm_locator(read_endpoint(record));
   } else if (locator == "bm25" || locator == "dense") {
     options.text_locator = locator == "bm25" ? make_bm25_locator() : make_dense_locator();
+  } else if (locator == "none") {
+    options.text_locator = make_no_locator();
   } else {
     throw Error(ErrorCode::kInvalidArgument, "there is no locator named " + quote(locator));
   }
@@ -82,6 +85,7 @@ BankOptions bank_options_from_json(std::string_view json) {
   }
   BankOptions options;
   read_models(record, options);
+  options.ranker = text_or(record, "ranker");
   if (const std::string tokenizer = text_or(record, "tokenizer"); !tokenizer.empty())
     options.count_tokens = make_token_counter(tokenizer);
   options.resolution.mode = read_resolution(record);

@@ -80,7 +80,7 @@ Selection shortened(const std::vector<Hit>& hits, std::size_t bytes, std::size_t
     shown.push_back(&outline.hits[next++]);
     if (shown.back()->end < hits[i].text.size()) cut.insert(hits[i].step);
   }
-  outline.text = compose_block(shown, cut);
+  outline.text = compose_block(shown, {cut});
   outline.tokens = outline.text.empty() ? 0 : count_tokens(outline.text);
   return outline;
 }

@@ -60,15 +60,16 @@ class HitReader {
   sql::BlobReader texts_;
 };
 
-void load_section(HitReader& reader, const PlannedSection& planned, LoadedPage& page) {
+void load_section(HitReader& reader, const PlannedSection& planned,
+                  const std::function<bool(const Hit&)>& leave_out, LoadedPage& page) {
   PageSection section{.continued = planned.continued};
   for (const PlannedSegment& segment : planned.segments) {
     Hit hit;
-    if (!reader.read(segment, hit)) continue;
+    if (!reader.read(segment, hit) || (leave_out && leave_out(hit))) continue;
     section.name = hit.episode;
     if (!section.time) section.time = hit.time;
     section.boxes.push_back(
-        {.label = segment.opens_step ? label_of(hit.role, hit.tool, hit.call) : "",
+        {.label = segment.setting.place_in_step == 0 ? label_of(hit.role, hit.tool, hit.call) : "",
          .text = hit.text});
     hit.mark = static_cast<int>(page.candidates.size()) + 1;
     page.candidates.push_back({segment, std::move(hit)});
@@ -79,7 +80,8 @@ void load_section(HitReader& reader, const PlannedSection& planned, LoadedPage& 
 }  // namespace
 
 std::vector<LoadedPage> load_pages(Database& database, std::span<const PlannedPage> pages,
-                                   std::span<const int> resolutions) {
+                                   std::span<const int> resolutions,
+                                   const std::function<bool(const Hit&)>& leave_out) {
   return database.read([&](sql::Connection& connection) {
     HitReader reader(connection);
     std::vector<LoadedPage> loaded;
@@ -87,7 +89,8 @@ std::vector<LoadedPage> load_pages(Database& database, std::span<const PlannedPa
       LoadedPage page{.follows_previous = pages[i].follows_previous,
                       .resolution = resolutions[i],
                       .restored = pages[i].age.restored};
-      for (const PlannedSection& section : pages[i].sections) load_section(reader, section, page);
+      for (const PlannedSection& section : pages[i].sections)
+        load_section(reader, section, leave_out, page);
       if (!page.candidates.empty()) loaded.push_back(std::move(page));
     }
     return loaded;
@@ -100,8 +103,11 @@ Page lay_out(const Renderer& renderer, const LoadedPage& page) {
   return laid_out;
 }
 
-void refresh_candidates(Database& database, std::vector<Candidate>& candidates) {
+void refresh_candidates(Database& database, const Plan& plan, std::vector<Candidate>& candidates) {
   database.read([&](sql::Connection& connection) {
+    if (connection.number("SELECT revision FROM scope WHERE number = ?", plan.scope) ==
+        plan.revision)
+      return;
     HitReader reader(connection);
     std::vector<Candidate> present;
     for (Candidate& candidate : candidates) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -27,11 +28,12 @@ struct LoadedPage {
 
 // A page with nothing left on it is dropped.
 std::vector<LoadedPage> load_pages(Database& database, std::span<const PlannedPage> pages,
-                                   std::span<const int> resolutions);
+                                   std::span<const int> resolutions,
+                                   const std::function<bool(const Hit&)>& leave_out = {});
 
 Page lay_out(const Renderer& renderer, const LoadedPage& page);
 
-// Reads each candidate again, and drops those that have been forgotten or replaced.
-void refresh_candidates(Database& database, std::vector<Candidate>& candidates);
+// Drops the candidates that have been forgotten or replaced since the plan was made.
+void refresh_candidates(Database& database, const Plan& plan, std::vector<Candidate>& candidates);
 
 }  // namespace ocrmem

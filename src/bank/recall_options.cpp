@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
+#include <cmath>
 #include <format>
 
 #include "selection/choice.h"
@@ -32,6 +33,11 @@ void validate(const RecallOptions& options) {
     throw Error(ErrorCode::kInvalidArgument, "max_pages must be at least 1");
   if (options.filter.since && options.filter.until && options.filter.since > options.filter.until) {
     throw Error(ErrorCode::kInvalidArgument, "\"since\" is later than \"until\"");
+  }
+  if (std::isnan(options.min_confidence) || options.min_confidence < 0 ||
+      options.min_confidence > 1) {
+    throw Error(ErrorCode::kInvalidArgument,
+                std::format("min_confidence must be from 0 to 1, not {}", options.min_confidence));
   }
   validate(selection_of(options));
 }

@@ -1,6 +1,7 @@
 #include "bank/window.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/utf8.h"
 #include "ocrmem/error.h"
@@ -56,8 +57,6 @@ WindowRecall read_window(Database& database, const Window& window, const RecallO
   if (window.last_steps < 0)
     throw Error(ErrorCode::kInvalidArgument, "the window's length is negative");
   WindowRecall recall{.options = options};
-  // Not filling: at every step of a loop, that costs more tokens and finds no more.
-  recall.options.threshold = options.threshold.value_or(kDefaultThreshold);
   Filter& filter = recall.options.filter;
   filter.exclude_roles.emplace_back("system");
   if (!window.other_episodes && !filter.episode) filter.episode = options.asker;
@@ -65,9 +64,12 @@ WindowRecall read_window(Database& database, const Window& window, const RecallO
   database.read([&](sql::Connection& connection) {
     sql::BlobReader texts(connection, "body", "text");
     std::size_t age = 0;
-    for (const std::int64_t key : keys_of(connection, window, options)) {
+    std::set<bool> speakers;
+    recall.keys = keys_of(connection, window, options);
+    for (const std::int64_t key : recall.keys) {
       sql::Rows row = connection.query(
-          "SELECT id, role, call_id, is_error, length(text) FROM step JOIN body ON body.step = key "
+          "SELECT id, role, call_id, is_error, length(text), tool FROM step JOIN body ON body.step "
+          "= key "
           "WHERE key = ?",
           key);
       if (!row.next()) continue;
@@ -87,11 +89,18 @@ WindowRecall read_window(Database& database, const Window& window, const RecallO
               ? start
               : start.substr(0, kEdgeBytes) + ' ' + texts.read(key, size - kEdgeBytes, size);
       recall.query.insert(0, edges + '\n');
+      const bool is_speech = row.bytes(1) != "tool" && row.bytes(2).empty() && row.bytes(5).empty();
+      if (age == 1) recall.asked = is_speech && row.bytes(1) == "user";
+      const bool is_short_news = age == 1 && size <= kEdgeBytes;
+      if (is_speech ? speakers.insert(row.bytes(1) == "user").second : is_short_news)
+        recall.said.insert(0, edges + '\n');
     }
   });
+  recall.asked |= !window.focus.empty();
   recall.query += window.focus;
+  recall.said += window.focus;
   if (window.focus.size() <= kMaxQueryBytes && recall.query.size() > kMaxQueryBytes)
-    recall.query = window.focus;
+    recall.query = recall.said = window.focus;
   return recall;
 }
 

@@ -9,7 +9,11 @@ namespace ocrmem {
 struct WindowRecall {
   std::string query;
   RecallOptions options;
-  std::vector<Hit> shown;  // What the window holds, in segments.
+  std::vector<Hit> shown{};          // What the window holds, in segments.
+  std::vector<std::int64_t> keys{};  // Of its steps.
+  std::string
+      said{};  // The last words of the user and of the agent, a short last step, and the focus.
+  bool asked = false;  // There is a focus, or the user spoke last.
 };
 
 WindowRecall read_window(Database& database, const Window& window, const RecallOptions& options);

@@ -103,6 +103,14 @@ std::optional<std::string> bytes(const Json& object, const std::string& key) {
   return decoded;
 }
 
+std::vector<std::string> unknown_keys(const Json& object, std::span<const std::string_view> known) {
+  std::vector<std::string> unknown;
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::count(known, key) == 0) unknown.push_back(key);
+  }
+  return unknown;
+}
+
 const Json& list(const Json& object, std::string_view key) {
   const Json* value = find(object, key, &Json::is_array, "a list");
   return *required(value != nullptr ? std::optional(value) : std::nullopt, key);

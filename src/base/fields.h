@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ std::optional<Time> time(const Json& object, std::string_view key);
 
 // The bytes of `key`, or of `key`_base64 for those that are not UTF-8.
 std::optional<std::string> bytes(const Json& object, const std::string& key);
+
+std::vector<std::string> unknown_keys(const Json& object, std::span<const std::string_view> known);
 
 // The list under `key`, which must be there.
 const Json& list(const Json& object, std::string_view key);

@@ -11,10 +11,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr float kWorthShowing = 0.5F;
+
 struct McpVerb {
   BankFlags bank;
   Query query;
-  RecallFlags flags{{.budget_tokens = 2048}};
+  RecallFlags flags{{.budget_tokens = 2048}, kWorthShowing};
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
@@ -41,7 +43,7 @@ struct McpVerb {
 struct HookVerb {
   BankFlags bank{.path = ""};
   std::string scope;
-  RecallFlags flags{{.budget_tokens = 1500, .top_k = 3}};
+  RecallFlags flags{{.budget_tokens = 1500}, kWorthShowing};
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);

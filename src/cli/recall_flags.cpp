@@ -102,6 +102,10 @@ void RecallFlags::describe_selection(CLI::App& command) {
       ->check(at_least(0))
       ->capture_default_str();
   command
+      .add_option("--min-confidence", min_confidence_, "Return nothing if the confidence is lower")
+      ->check(CLI::Range(0.0, 1.0))
+      ->capture_default_str();
+  command
       .add_option("--tokenizer", tokenizer_,
                   "A tokenizer.json to count with; by default an estimate")
       ->type_name("FILE");
@@ -109,12 +113,14 @@ void RecallFlags::describe_selection(CLI::App& command) {
 
 void RecallFlags::describe_locator(CLI::App& command) {
   command
-      .add_option(
-          "--locator", locator_,
-          "compact, deepseek and vlm read the pages' pixels; bm25 and dense are text baselines")
-      ->check(CLI::IsMember({"compact", "deepseek", "vlm", "bm25", "dense"}))
+      .add_option("--locator", locator_,
+                  "compact, deepseek and vlm read the pages' pixels; bm25 and dense are text "
+                  "baselines; none leaves the ranker alone")
+      ->check(CLI::IsMember({"compact", "deepseek", "vlm", "bm25", "dense", "none"}))
       ->capture_default_str();
   add_model_flags(command, deepseek_.model, "Other compact weights, or DeepSeek-OCR's folder");
+  command.add_option("--ranker", ranker_, "Weights that train fitted to your logs")
+      ->type_name("FILE");
   add_encoder_flag(command, encoder_, "Adds meaning to the shortlist and the score");
   command
       .add_option("--shortlist", shortlist_,
@@ -139,6 +145,7 @@ Query RecallFlags::complete(Query query) const {
   options.top_k = selection_.top_k;
   options.threshold = selection_.threshold;
   options.limit = selection_.limit;
+  options.min_confidence = min_confidence_;
   options.top_k_per_page = preset_ == "paper";
   options.shortlist = shortlist_.empty() ? preset_ != "paper" : shortlist_ == "index";
   options.max_pages = max_pages_;
@@ -155,6 +162,7 @@ BankOptions RecallFlags::bank_options(const std::string& locator) const {
                         {"dtype", deepseek_.dtype},
                         {"encoder", encoder_},
                         {"tokenizer", tokenizer_},
+                        {"ranker", ranker_},
                         {"resolution", resolution_},
                         {"fonts", fonts_},
                         {"vlm_url", endpoint_.url},

@@ -15,7 +15,8 @@ void add_encoder_flag(CLI::App& command, std::string& name, const std::string& d
 // How to locate and select, for every verb that recalls.
 class RecallFlags {
  public:
-  explicit RecallFlags(const SelectionOptions& defaults) : selection_(defaults) {}
+  RecallFlags(const SelectionOptions& defaults, float min_confidence)
+      : selection_(defaults), min_confidence_(min_confidence) {}
   RecallFlags() = default;
 
   void describe(CLI::App& command);
@@ -30,6 +31,8 @@ class RecallFlags {
   void describe_locator(CLI::App& command);
 
   SelectionOptions selection_;
+  float min_confidence_ = 0;
+  std::string ranker_;
   std::string tokenizer_;
   std::string encoder_;
   std::string locator_ = has_compact_locator() ? "compact" : "bm25";

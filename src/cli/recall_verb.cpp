@@ -2,6 +2,7 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "cli/recall_flags.h"
 #include "cli/verbs.h"
@@ -68,7 +69,12 @@ class RecallVerb {
       answer(query_);
       return;
     }
+    std::set<std::string> warned;
     for (const Query& query : read_query_file()) {
+      for (const std::string& warning : query.warnings) {
+        if (warned.insert(warning).second)
+          std::cerr << "ocrmem: " << query.origin << ": " << warning << '\n';
+      }
       try {
         answer(query);
       } catch (const Error& error) {

@@ -1,49 +1,51 @@
 #include <algorithm>
 #include <format>
 
+#include "bank/recall_options.h"
 #include "evaluation/tally.h"
 #include "ocrmem/error.h"
-#include "training/cases.h"
-#include "training/scratch_bank.h"
+#include "samples/cases.h"
+#include "samples/scratch_bank.h"
 
 namespace ocrmem::experimental {
 namespace {
 
 constexpr std::array kBudgets = {256, 512, 1024, 2048, 4096, 8192};
 constexpr std::size_t kDepth = 200;
+constexpr float kLikely = 0.5F;
 
 struct Answered {
   Recall recall;  // With the caller's selection.
   double milliseconds;
   std::vector<Hit> ranked;
   std::vector<Hit> read;
-  std::vector<Selection> within_budgets;
+  std::vector<std::vector<Hit>> within_budgets;
 };
 
+// The ranker packs each budget anew. Any other locator's boxes are selected from one reading, since
+// it may be slow or charge by the page.
 Answered ask(const MemoryBank& bank, const std::string& query, RecallOptions options,
              const TokenCounter& count_tokens) {
   const auto start = std::chrono::steady_clock::now();
   Answered answered{
       bank.recall(query, options),
       std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count()};
-  options.keep_pages = true;
-  options.top_k = options.limit = kDepth;
-  options.budget_tokens = INT_MAX;
-  Recall deep = bank.recall(query, options);
+  options.min_confidence = 0;
+  options.limit = kDepth;
+  RecallOptions deepest = options;
+  deepest.keep_pages = true;
+  deepest.top_k = kDepth;
+  deepest.budget_tokens = INT_MAX;
+  Recall deep = bank.recall(query, deepest);
+  const bool packs = deep.locator == "compact" || deep.locator == "none";
+  for (const int budget : kBudgets) {
+    options.budget_tokens = budget;
+    answered.within_budgets.push_back(
+        packs ? bank.recall(query, options).hits
+              : select(deep.hits, selection_of(options), count_tokens).hits);
+  }
   answered.ranked = std::move(deep.hits);
   answered.read = std::move(deep.boxes);
-  for (const int budget : kBudgets) {
-    // What lies far past the budget cannot get in, and is slow to try.
-    std::vector<Hit> near;
-    for (std::size_t bytes = 0;
-         near.size() < answered.ranked.size() && bytes < std::size_t{6} * budget + 4000;
-         bytes += near.back().text.size() + 40) {
-      near.push_back(answered.ranked[near.size()]);
-    }
-    answered.within_budgets.push_back(
-        select(std::move(near), {.budget_tokens = budget, .top_k = kDepth, .limit = kDepth},
-               count_tokens));
-  }
   return answered;
 }
 
@@ -93,7 +95,7 @@ void tally_evidence(const Answered& answered, const LabelledQuery& query, bool l
                     2 * found_in(chosen, query) / (static_cast<double>(chosen.size()) + evidence));
 
   for (std::size_t i = 0; i < kBudgets.size(); ++i)
-    add_found(std::to_string(kBudgets.at(i)), answered.within_budgets[i].hits);
+    add_found(std::to_string(kBudgets.at(i)), answered.within_budgets[i]);
   add_found("selected", answered.recall.hits);
   add_found("shortlist", answered.read);
 }
@@ -121,9 +123,7 @@ std::vector<EvalGroup> evaluate(const std::filesystem::path& cases, const EvalOp
         if (tally == nullptr) continue;
         tally->count_query();
         if (query.evidence.empty()) {
-          tally->add_percent(
-              "false_alarms",
-              !answered.ranked.empty() && answered.ranked[0].score >= threshold ? 1 : 0);
+          tally->add_percent("false_alarms", answered.recall.confidence >= kLikely ? 1 : 0);
         } else {
           tally_evidence(answered, query, literal, threshold, *tally);
         }

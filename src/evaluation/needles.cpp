@@ -2,10 +2,10 @@
 #include <format>
 #include <random>
 
-#include "evaluation/history.h"
 #include "evaluation/tally.h"
+#include "samples/history.h"
+#include "samples/scratch_bank.h"
 #include "selection/choice.h"
-#include "training/scratch_bank.h"
 
 namespace ocrmem::experimental {
 namespace {

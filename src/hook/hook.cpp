@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "ocrmem/json.h"
 #include "ocrmem/limits.h"
 
 namespace ocrmem::hook {
@@ -38,19 +39,37 @@ std::string Hook::episode(int stretch) const {
   return text("session_id") + (stretch > 1 ? std::format("#{}", stretch) : "");
 }
 
-Recall Hook::recall(std::string_view query, int budget_tokens) const {
+// A note lists [step, begin, end] for each part that was given, or only the id of a whole step.
+std::vector<Hit> Hook::given_earlier() const {
+  std::vector<Hit> given = injected_;
+  for (const Step& note : bank_.store().list({.scope = options_.scope,
+                                              .episode = options_.asker,
+                                              .limit = SIZE_MAX,
+                                              .role = kInjectedRole})) {
+    for (const Json& part : Json::parse(note.meta)) {
+      given.push_back(part.is_string() ? Hit{.step = part, .end = SIZE_MAX}
+                                       : Hit{.step = part[0], .begin = part[1], .end = part[2]});
+    }
+  }
+  return given;
+}
+
+std::vector<Hit> Hook::new_evidence(std::string_view query, int budget_tokens) const {
   if (query.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
   RecallOptions options = options_;
   options.budget_tokens = budget_tokens;
-  options.filter = {
-      .exclude_roles = {"system"}, .exclude_ids = injected_, .exclude_episodes = {options.asker}};
-  for (const Step& note : bank_.store().list({.scope = options.scope,
-                                              .episode = options.asker,
-                                              .limit = SIZE_MAX,
-                                              .role = kInjectedRole})) {
-    for (const std::string id : Json::parse(note.meta)) options.filter.exclude_ids.push_back(id);
-  }
-  return bank_.recall(query.substr(0, kMaxQueryBytes), options);
+  options.filter = {.exclude_roles = {"system"}, .exclude_episodes = {options.asker}};
+  std::vector<Hit> hits = bank_.recall(query.substr(0, kMaxQueryBytes), options).hits;
+  if (hits.empty()) return {};
+  const float worth_giving = std::min(hits.front().score, kDefaultThreshold);
+  const std::vector<Hit> given = given_earlier();
+  std::erase_if(hits, [&](const Hit& hit) {
+    return std::ranges::any_of(given, [&](const Hit& part) {
+      return part.step == hit.step && part.begin <= hit.begin && part.end >= hit.end;
+    });
+  });
+  // If the context has the answer, what would only have filled the block is no use.
+  return hits.empty() || hits.front().score < worth_giving ? std::vector<Hit>() : hits;
 }
 
 std::string Hook::evidence() {
@@ -62,14 +81,14 @@ std::string Hook::evidence() {
         {.scope = options_.scope, .episode = episode(stretch_), .limit = SIZE_MAX, .role = "user"});
     if (prompts.empty()) return {};
     const Selection done = bank_.outline(episode(stretch_), {options_.scope, budget / 2});
-    for (const Hit& hit : done.hits) injected_.push_back(hit.step);
+    injected_ = done.hits;
     budget -= done.tokens;
     outline = done.text;
     query = prompts.back().text;
   }
-  const Recall found = recall(query, budget);
-  for (const Hit& hit : found.hits) injected_.push_back(hit.step);
-  return outline + found.text;
+  const std::vector<Hit> found = new_evidence(query, budget);
+  injected_.insert(injected_.end(), found.begin(), found.end());
+  return outline + to_block(found);
 }
 
 void Hook::store() {
@@ -106,7 +125,9 @@ void Hook::store() {
          .call_id = call,
          .is_error = failed});
   }
-  if (!injected_.empty()) add({.role = kInjectedRole, .meta = Json(injected_).dump()});
+  Json parts = Json::array();
+  for (const Hit& hit : injected_) parts.push_back({hit.step, hit.begin, hit.end});
+  if (!parts.empty()) add({.role = kInjectedRole, .meta = parts.dump()});
   if (!steps.empty()) bank_.store().add_all(steps, {.replace = true});
 }
 

@@ -23,14 +23,15 @@ class Hook {
  private:
   std::string text(const char* key) const;
   std::string episode(int stretch) const;
-  Recall recall(std::string_view query, int budget_tokens) const;
+  std::vector<Hit> given_earlier() const;
+  std::vector<Hit> new_evidence(std::string_view query, int budget_tokens) const;
 
   MemoryBank bank_;
   RecallOptions options_;
   Json event_;
   int stretch_ = 1;
   bool after_compaction_;
-  std::vector<std::string> injected_;
+  std::vector<Hit> injected_;
 };
 
 }  // namespace ocrmem::hook

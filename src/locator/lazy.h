@@ -8,7 +8,7 @@ namespace ocrmem {
 
 // Puts off loading libtorch and the weights, so that a program which only writes never pays for
 // them.
-class LazyLocator final : public Locator {
+class LazyLocator : public Locator {
  public:
   using Load = std::function<std::shared_ptr<Locator>()>;
   LazyLocator(std::string name, Load load) : name_(std::move(name)), load_(std::move(load)) {}

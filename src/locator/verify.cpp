@@ -1,8 +1,7 @@
 #include <absl/strings/ascii.h>
 
-#include <numeric>
-
 #include "backend/loader.h"
+#include "base/spelling.h"
 #include "locator/deepseek.h"
 #include "ocrmem/experimental/models.h"
 #include "ocrmem/renderer.h"
@@ -15,19 +14,6 @@ constexpr int kMaxTranscriptTokens = 200;
 std::string letters_and_digits(std::string text) {
   std::erase_if(text, [](char byte) { return !absl::ascii_isalnum(byte); });
   return text;
-}
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      diagonal = std::exchange(
-          row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == to[i - 1] ? 0 : 1)}));
-    }
-  }
-  return row.back();
 }
 
 }  // namespace

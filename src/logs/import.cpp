@@ -84,6 +84,9 @@ void Import::State::read(std::istream& stream, const std::string& name,
   });
   report.repeated += repeated;
   for (const auto& [type, count] : transcript.skipped()) report.skipped[type] += count;
+  for (const std::string& field : transcript.ignored_fields())
+    report.warnings.push_back(
+        std::format("{}: the field {} is unknown, and is ignored", name, field));
   if (steps == 0) report.warnings.push_back(name + ": it holds no step");
   if (unfinished) {
     report.warnings.push_back(std::format(

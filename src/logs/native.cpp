@@ -15,6 +15,10 @@
 namespace ocrmem {
 namespace {
 
+constexpr auto kStepFields = std::to_array<std::string_view>(
+    {"scope", "id", "episode", "role", "text", "text_base64", "time", "tool", "call_id", "is_error",
+     "meta", "images", "outcome"});
+
 std::vector<Image> read_images(const Json& record) {
   std::vector<Image> images;
   if (member(record, "images").is_null()) return images;
@@ -50,6 +54,8 @@ bool is_native_record(const Json& record) {
 }
 
 void read_native_record(const Json& record, Transcript& transcript) {
+  for (const std::string& key : field::unknown_keys(record, kStepFields))
+    transcript.ignore_field(key);
   const ImportOptions& options = transcript.options();
   Step step = read_native_step(
       record, {.scope = options.scope,

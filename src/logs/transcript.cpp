@@ -91,6 +91,10 @@ void Transcript::skip(std::string_view type) {
                                                  : one_line(type, 60)];
 }
 
+void Transcript::ignore_field(std::string_view name) {
+  if (ignored_fields_.size() < kMaxSkippedTypes) ignored_fields_.insert(quote(name));
+}
+
 void Transcript::add(Step step) {
   step.scope = options_.scope;
   step.time = time_;

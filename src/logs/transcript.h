@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "base/digest.h"
@@ -40,6 +41,7 @@ class Transcript {
   void result(std::string_view call_id, Content content, bool is_error, std::string_view tool = {});
   void end(std::string_view outcome);
   void skip(std::string_view type);
+  void ignore_field(std::string_view name);
 
   // For a step that already has its scope and episode.
   void add_whole(Step step, const std::optional<std::string>& outcome);
@@ -48,6 +50,7 @@ class Transcript {
 
   const ImportOptions& options() const { return options_; }
   const std::map<std::string, std::size_t>& skipped() const { return skipped_; }
+  const std::set<std::string>& ignored_fields() const { return ignored_fields_; }
 
  private:
   void add(Step step);
@@ -66,6 +69,7 @@ class Transcript {
   std::string last_call_;
   int calls_ = 0;
   std::map<std::string, std::size_t> skipped_;
+  std::set<std::string> ignored_fields_;
 };
 
 }  // namespace ocrmem

@@ -24,7 +24,8 @@ constexpr const char* kTools = R"([
    "inputSchema": {"type": "object", "additionalProperties": false, "required": ["query"], "properties": {
      "query": {"type": "string"}, "budget": {"type": "integer", "minimum": 0, "maximum": 20000, "description": "In tokens"},
      "episode": {"type": "string"}, "since": {"type": "string", "description": "ISO 8601"},
-     "until": {"type": "string", "description": "ISO 8601"}}},
+     "until": {"type": "string", "description": "ISO 8601"},
+     "min_confidence": {"type": "number", "minimum": 0, "maximum": 1, "description": "With 0, the nearest text comes back even if it is unlikely to help"}}},
    "annotations": {"readOnlyHint": true, "openWorldHint": false}},
   {"name": "read", "description": "Read a step that recall named, with the steps around it.",
    "inputSchema": {"type": "object", "additionalProperties": false, "required": ["id"], "properties": {
@@ -53,6 +54,8 @@ void check(const Json& arguments, const Json& schema) {
     if (rule.is_null()) throw std::invalid_argument("there is no argument " + name);
     if (rule["type"] == "string" && !value.is_string())
       throw std::invalid_argument(name + " must be a string");
+    if (rule["type"] == "number" && !value.is_number())
+      throw std::invalid_argument(name + " must be a number");
     if (rule["type"] == "integer" && (!value.is_number_unsigned() || value > rule["maximum"])) {
       throw std::invalid_argument(name + " must be a whole number from 0 to " +
                                   rule["maximum"].dump());
@@ -71,6 +74,15 @@ std::string with_omissions(const std::string& block, const std::vector<Hit>& omi
   return omitted.empty() ? block
                          : std::format("{}{} more did not fit the budget, the first in step {}.",
                                        block, omitted.size(), omitted[0].step);
+}
+
+std::string answer_of(const Recall& found) {
+  if (!found.hits.empty() || !found.omitted.empty() || found.pages_read == 0)
+    return with_omissions(found.text, found.omitted);
+  return std::format(
+      "Nothing was found that is likely to bear on this (confidence {:.2f}). Try other words, or "
+      "set min_confidence to 0 for the nearest text.",
+      found.confidence);
 }
 
 // The start of the character that `offset` is in.
@@ -98,10 +110,7 @@ std::optional<Json> Tools::call(const std::string& name, const Json& arguments,
     if (name == "read") return read(arguments);
     if (name == "show_page") return show_page(arguments, stop);
     if (name == "forget") return forget(arguments);
-    if (name == "recall") {
-      const Recall found = recall(arguments, false, stop);
-      return text_result(with_omissions(found.text, found.omitted));
-    }
+    if (name == "recall") return text_result(answer_of(recall(arguments, false, stop)));
     const int budget = defaults_.budget_tokens.value_or(OutlineOptions().budget_tokens);
     const Selection outline = bank_.outline(arguments["episode"].get<std::string>(),
                                             {defaults_.scope, arguments.value("budget", budget)});
@@ -126,6 +135,7 @@ Recall Tools::recall(const Json& arguments, bool keep_pages, const std::stop_tok
   Query query =
       query_from_json(arguments.dump(), {.text = arguments["query"], .options = defaults_});
   query.options.keep_pages = keep_pages;
+  if (keep_pages) query.options.min_confidence = 0;
   query.options.stop = stop;
   return answer(bank_, query);
 }

@@ -41,7 +41,10 @@ bool opens_json(char32_t bracket, std::string_view rest) {
 
 Boundary BoundaryScanner::next() {
   const char32_t character = next_character(text_, offset_);
-  if (done()) return {offset_, kEndOfText};
+  if (done()) {
+    json_strength(character);
+    return {offset_, kEndOfText};
+  }
   std::size_t ahead = offset_;
   const char32_t following = next_character(text_, ahead);
 

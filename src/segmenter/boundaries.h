@@ -38,6 +38,10 @@ class BoundaryScanner {
   bool done() const { return offset_ == text_.size(); }
   Boundary next();
 
+  // After the last character read.
+  int json_depth() const { return depth_; }
+  bool in_json_string() const { return quote_ != 0; }
+
  private:
   int json_strength(char32_t character);
   int line_strength() const;

@@ -18,23 +18,17 @@ namespace {
 // Hits this far down the ranking are not chosen, even when versions have moved others up.
 constexpr std::size_t kMaxVersionDepth = 100;
 
-constexpr int kTopKBudget = 4096;
-// Together these two spend under 600 tokens on an average query.
-constexpr int kFillingBudget = 720;
 constexpr float kFillingThreshold = 0.01F;
 
-bool fills_budget(const SelectionOptions& options) {
-  return !options.top_k && !options.threshold && !options.top_k_per_page;
-}
-
 // Best first, without those that score nothing.
-std::vector<std::size_t> rank(std::span<Hit* const> candidates) {
+std::vector<std::size_t> rank(std::span<Hit* const> candidates, bool in_loop) {
   std::vector<std::size_t> ranked;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     if (candidates[i]->score > 0) ranked.push_back(i);
   }
   std::ranges::sort(ranked, {}, [&](std::size_t i) {
-    return std::tuple(-candidates[i]->score, -candidates[i]->sequence, candidates[i]->begin);
+    const Hit& hit = *candidates[i];
+    return std::tuple(in_loop && !hit.superseded_by.empty(), -hit.score, -hit.sequence, hit.begin);
   });
   return ranked;
 }
@@ -58,8 +52,11 @@ std::optional<std::size_t> result_of(const Hit& call, std::span<Hit* const> cand
 // Gathers hits in rounds, so that those of an earlier round, and their results, come first.
 class Chooser {
  public:
-  Chooser(std::span<Hit* const> candidates, const SelectionOptions& options)
-      : candidates_(candidates), options_(options), ranked_(rank(candidates)) {}
+  Chooser(std::span<Hit* const> candidates, const SelectionOptions& options, bool in_loop)
+      : candidates_(candidates),
+        options_(options),
+        in_loop_(in_loop),
+        ranked_(rank(candidates, in_loop)) {}
 
   void add_round(int top_k, float threshold) {
     const std::size_t first = chosen_.size();
@@ -68,8 +65,9 @@ class Chooser {
     for (const std::size_t i : ranked_) {
       if (full()) break;
       const int place = ranked_on_page[options_.top_k_per_page ? candidates_[i]->page : 0]++;
-      if ((place < top_k || candidates_[i]->score >= threshold) && !earlier.contains(i))
-        chosen_.push_back(i);
+      const bool passes = candidates_[i]->score >= threshold &&
+                          (!in_loop_ || candidates_[i]->superseded_by.empty());
+      if ((place < top_k || passes) && !earlier.contains(i)) chosen_.push_back(i);
     }
     add_results(first);
   }
@@ -96,6 +94,7 @@ class Chooser {
 
   std::span<Hit* const> candidates_;
   const SelectionOptions& options_;
+  bool in_loop_;
   std::vector<std::size_t> ranked_;
   std::vector<std::size_t> chosen_;
 };
@@ -136,6 +135,10 @@ Selection pack(std::vector<Hit> chosen, int budget_tokens, const TokenCounter& c
 
 }  // namespace
 
+bool fills_budget(const SelectionOptions& options) {
+  return !options.top_k && !options.threshold && !options.top_k_per_page;
+}
+
 void validate(const SelectionOptions& options) {
   for (const auto& [name, value] :
        {std::pair("budget", options.budget_tokens.value_or(0)),
@@ -150,10 +153,15 @@ void validate(const SelectionOptions& options) {
   }
 }
 
-std::vector<std::size_t> choose(std::span<Hit* const> candidates, std::span<const Hit> shown,
+std::vector<std::size_t> choose(std::span<Hit* const> candidates, const VersionContext& context,
                                 const SelectionOptions& options) {
-  settle_versions(candidates, shown, std::min<std::size_t>(options.limit, kMaxVersionDepth));
-  Chooser chooser(candidates, options);
+  settle_versions(candidates, context, std::min<std::size_t>(options.limit, kMaxVersionDepth));
+  return choose_settled(candidates, options, !context.shown.empty());
+}
+
+std::vector<std::size_t> choose_settled(std::span<Hit* const> candidates,
+                                        const SelectionOptions& options, bool in_loop) {
+  Chooser chooser(candidates, options, in_loop);
   if (fills_budget(options)) {
     chooser.add_round(1, kDefaultThreshold);
     chooser.add_round(0, kFillingThreshold);
@@ -167,6 +175,7 @@ std::vector<std::size_t> choose(std::span<Hit* const> candidates, std::span<cons
 Selection fit_budget(std::vector<Hit> chosen, const SelectionOptions& options,
                      const TokenCounter& count_tokens) {
   if (chosen.empty()) return {};
+  for (Hit& hit : chosen) hit.call = shown_call(hit.call);
   const int budget_tokens = budget_for(chosen.front(), options, count_tokens);
   const float missed_from = std::min(chosen.front().score, kDefaultThreshold);
   Selection selection = pack(std::move(chosen), budget_tokens, count_tokens);

@@ -1,19 +1,18 @@
 #include "selection/versions.h"
 
-#include <unordered_map>
-#include <unordered_set>
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
-#include "selection/words.h"
+
+#include "base/identifiers.h"
 
 namespace ocrmem {
 namespace {
-
-// A question may be about what a record used to say, but a loop acts on what it says now.
-constexpr float kOutdatedShare = 0.1F;
 
 // A shorter text, such as "OK", means little without the call that it answers.
 constexpr std::size_t kSelfContainedBytes = 80;
@@ -49,32 +48,38 @@ void collapse_repeats(std::span<Hit* const> hits, std::span<const Hit> shown) {
   }
 }
 
-struct Wording {
-  explicit Wording(std::string_view text) {
-    for (const std::string_view word : words_of(text)) words.insert(word);
+using WordSet = absl::flat_hash_set<std::string_view>;
+
+// A time is left out, since each version has its own.
+std::vector<std::string_view> ids_in(std::string_view text) {
+  std::vector<std::string_view> ids;
+  for (const auto& [id, kind, nested] : find_identifiers(text)) {
+    if (kind != Identifier::Kind::kDate && std::ranges::any_of(id, absl::ascii_isdigit))
+      ids.push_back(id);
   }
+  return ids;
+}
 
-  // The shares of our words, and of our identifiers, that `other` has too.
-  std::pair<float, float> kept_by(const Wording& other) const {
-    std::array<float, 2> all{1e-6F, 1e-6F};
-    std::array<float, 2> kept{0, 1e-6F};
-    for (const std::string_view word : words) {
-      for (int kind = 0; kind < (is_identifier(word) ? 2 : 1); ++kind) {
-        ++all.at(kind);
-        if (other.words.contains(word)) ++kept.at(kind);
-      }
-    }
-    return {kept[0] / all[0], kept[1] / all[1]};
+WordSet set_of(const std::vector<std::string_view>& words) { return {words.begin(), words.end()}; }
+
+WordSet words_in(std::string_view text) {
+  const auto is_word_byte = [](char byte) {
+    return absl::ascii_isalnum(byte) || byte == '_' || !absl::ascii_isascii(byte);
+  };
+  WordSet words;
+  for (const char* begin = std::ranges::find_if(text, is_word_byte); begin != text.end();) {
+    const char* const end = std::find_if_not(begin, text.end(), is_word_byte);
+    words.emplace(begin, end);
+    begin = std::find_if(end, text.end(), is_word_byte);
   }
+  return words;
+}
 
-  std::unordered_set<std::string_view> words;
-};
-
-// A record's own id comes first. It tells a new version from another record of the same shape.
-std::string_view first_identifier(std::string_view text) {
-  const std::vector<std::string_view> words = words_of(text);
-  const auto first = std::ranges::find_if(words, is_identifier);
-  return first == words.end() ? "" : *first;
+float share_kept(const WordSet& earlier, const WordSet& later) {
+  if (earlier.empty()) return 1;
+  return static_cast<float>(std::ranges::count_if(
+             earlier, [&](std::string_view word) { return later.contains(word); })) /
+         static_cast<float>(earlier.size());
 }
 
 bool is_record(const Hit& hit) {
@@ -83,20 +88,24 @@ bool is_record(const Hit& hit) {
 
 class VersionFinder {
  public:
+  explicit VersionFinder(std::string_view query) : asked_(set_of(ids_in(query))) {}
+
   void offer(const Hit& hit) {
-    if (is_record(hit) && hit.copies > 0)
-      by_identifier_[first_identifier(hit.text)].push_back(&hit);
+    if (!is_record(hit) || hit.copies == 0) return;
+    const std::vector<std::string_view> ids = ids_in(hit.text);
+    const Record& record = records_[&hit] = {ids.empty() ? "" : ids.front(), set_of(ids)};
+    by_first_id_[record.first_id].push_back(&hit);
   }
 
   // Null if there is none.
   const Hit* newest_version(const Hit& hit) {
-    if (!is_record(hit)) return nullptr;
-    const std::string_view identifier = first_identifier(hit.text);
+    const auto record = records_.find(&hit);
+    if (record == records_.end()) return nullptr;
     const Hit* newest = nullptr;
-    for (const Hit* other : by_identifier_[identifier]) {
+    for (const Hit* other : by_first_id_[record->second.first_id]) {
       if (other->sequence > (newest != nullptr ? *newest : hit).sequence &&
           other->role == hit.role && other->text != hit.text && other->is_error == hit.is_error &&
-          are_versions(hit, *other, !identifier.empty())) {
+          are_versions(hit, *other)) {
         newest = other;
       }
     }
@@ -104,30 +113,51 @@ class VersionFinder {
   }
 
  private:
-  const Wording& wording_of(const Hit& hit) {
-    return wordings_.try_emplace(&hit, hit.text).first->second;
+  struct Record {
+    std::string_view first_id;
+    WordSet ids;
+    std::optional<WordSet> words{};
+  };
+
+  const WordSet& words_of(const Hit& hit) {
+    std::optional<WordSet>& words = records_.at(&hit).words;
+    if (!words) words = words_in(hit.text);
+    return *words;
   }
 
-  bool are_versions(const Hit& earlier, const Hit& later, bool share_an_id) {
+  // Two orders of one customer differ by one id, and so does an order whose address has changed.
+  // Only a call that names the record both times tells the second from the first.
+  bool are_versions(const Hit& earlier, const Hit& later) {
     if (later.text.size() > 2 * earlier.text.size() + 100) return false;
-    const auto [words, identifiers] = wording_of(earlier).kept_by(wording_of(later));
-    const bool same_call =
-        earlier.call.size() > 2 && earlier.call == later.call && earlier.tool == later.tool;
-    if (same_call) return words >= 0.5F;
-    return identifiers >= 0.7F && words >= (share_an_id ? 0.7F : 0.9F);
+    const Record& old = records_.at(&earlier);
+    const WordSet& new_ids = records_.at(&later).ids;
+    const auto is_lost = [&](std::string_view id) {
+      return old.ids.contains(id) && !new_ids.contains(id);
+    };
+    if (std::ranges::any_of(asked_, is_lost) || std::ranges::any_of(ids_in(earlier.call), is_lost))
+      return false;
+    const auto words_kept = [&] { return share_kept(words_of(earlier), words_of(later)); };
+    if (earlier.call.size() > 2 && earlier.call == later.call && earlier.tool == later.tool)
+      return words_kept() >= 0.5F;
+    const auto names_it = [&](const Hit& hit) {
+      return !old.first_id.empty() && hit.call.find(old.first_id) != std::string::npos;
+    };
+    return share_kept(old.ids, new_ids) >= (names_it(earlier) && names_it(later) ? 0.7F : 1) &&
+           words_kept() >= (old.first_id.empty() ? 0.9F : 0.7F);
   }
 
-  std::unordered_map<std::string_view, std::vector<const Hit*>> by_identifier_;
-  std::unordered_map<const Hit*, Wording> wordings_;
+  WordSet asked_;
+  std::unordered_map<const Hit*, Record> records_;
+  std::unordered_map<std::string_view, std::vector<const Hit*>> by_first_id_;
 };
 
 }  // namespace
 
-void settle_versions(std::span<Hit* const> hits, std::span<const Hit> shown, std::size_t depth) {
-  collapse_repeats(hits, shown);
-  VersionFinder finder;
+void settle_versions(std::span<Hit* const> hits, const VersionContext& context, std::size_t depth) {
+  collapse_repeats(hits, context.shown);
+  VersionFinder finder(context.query);
   for (const Hit* hit : hits) finder.offer(*hit);
-  for (const Hit& hit : shown) finder.offer(hit);
+  for (const Hit& hit : context.shown) finder.offer(hit);
 
   std::vector<Hit*> best(hits.begin(), hits.end());
   std::ranges::stable_sort(best, std::greater(), &Hit::score);
@@ -138,7 +168,6 @@ void settle_versions(std::span<Hit* const> hits, std::span<const Hit> shown, std
     hit->superseded_by = later->step;
     if (const auto own = std::ranges::find(hits, later); own != hits.end())
       (*own)->score = std::max(later->score, hit->score);
-    if (!shown.empty()) hit->score *= kOutdatedShare;
   }
 }
 

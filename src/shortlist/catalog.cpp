@@ -14,6 +14,14 @@ int last_index(const Rows& rows) {
   return static_cast<int>(rows.size()) - 1;
 }
 
+Voice voice_of_step(std::string_view role, std::string_view tool, std::string_view call_id) {
+  if (role == "tool") return Voice::kResult;
+  if (!tool.empty() || !call_id.empty()) return Voice::kCall;
+  if (role == "user") return Voice::kUser;
+  if (role == "assistant" || role == "thought") return Voice::kAgent;
+  return role == "system" ? Voice::kSystem : Voice::kOther;
+}
+
 }  // namespace
 
 void Catalog::refresh(sql::Connection& connection, std::int64_t scope) {
@@ -33,7 +41,8 @@ void Catalog::refresh(sql::Connection& connection, std::int64_t scope) {
 
 void Catalog::load_new_steps(sql::Connection& connection) {
   for (sql::Rows row = connection.query(
-           "SELECT key, time, episode, role, tool, number, offset, size, lines, terms"
+           "SELECT key, time, episode, role, tool, number, offset, size, lines, terms, call_id, "
+           "is_error"
            " FROM step LEFT JOIN segment ON segment.step = key WHERE key > ? AND key <= ?"
            " ORDER BY key, offset",
            steps_.empty() ? first_key(scope_) : steps_.back().key, last_key(scope_));
@@ -53,7 +62,25 @@ void Catalog::add_step(const sql::Rows& row) {
                     .role = intern(row.bytes(3)),
                     .tool = intern(row.bytes(4)),
                     .first_segment = last_index(segments_) + 1,
-                    .place_in_episode = episodes_[entry->second].steps++});
+                    .place_in_episode = episodes_[entry->second].steps++,
+                    .voice = voice_of_step(row.bytes(3), row.bytes(4), row.bytes(10)),
+                    .is_error = row.number(11) != 0});
+  link_last_step(row.bytes(10));
+}
+
+void Catalog::link_last_step(std::string_view call_id) {
+  StepRow& step = steps_.back();
+  int& last_request = episodes_[step.episode].last_request;
+  if (step.voice == Voice::kUser) last_request = last_index(steps_);
+  step.request = last_request;
+  if (call_id.empty()) return;
+  const std::pair<int, std::string> key(step.episode, call_id);
+  if (step.voice == Voice::kCall) {
+    open_calls_[key] = last_index(steps_);
+  } else if (const auto call = open_calls_.extract(key)) {
+    step.partner = call.mapped();
+    steps_[step.partner].partner = last_index(steps_);
+  }
 }
 
 void Catalog::add_segment(const sql::Rows& row) {

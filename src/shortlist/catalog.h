@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ocrmem/step.h"
+#include "shortlist/plan.h"
 #include "store/sqlite.h"
 
 namespace ocrmem {
@@ -27,6 +28,10 @@ class Catalog {
     int tool;
     int first_segment;
     int place_in_episode;
+    int partner = kNone;  // A call's result, or a result's call.
+    int request = kNone;  // The episode's last user step, up to this one.
+    Voice voice;
+    bool is_error;
   };
 
   struct SegmentRow {
@@ -52,6 +57,7 @@ class Catalog {
     std::int64_t number;
     int steps = 0;
     std::vector<int> sheets{};
+    int last_request = kNone;
   };
 
   // Catches up with the connection's snapshot, which must not be older than the last one seen.
@@ -77,6 +83,7 @@ class Catalog {
  private:
   void load_new_steps(sql::Connection& connection);
   void add_step(const sql::Rows& row);
+  void link_last_step(std::string_view call_id);
   void add_segment(const sql::Rows& row);
   int intern(std::string_view name);
 
@@ -90,6 +97,7 @@ class Catalog {
   std::vector<int> segment_by_number_;
   std::unordered_map<std::int64_t, int> episode_by_number_;
   std::map<std::string, int, std::less<>> names_;
+  std::map<std::pair<int, std::string>, int> open_calls_;  // By episode and call id.
 };
 
 }  // namespace ocrmem

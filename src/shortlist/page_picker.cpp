@@ -1,22 +1,21 @@
 #include "shortlist/page_picker.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
 
 #include "renderer/layout.h"
+#include "shortlist/setting.h"
 
 namespace ocrmem {
 namespace {
 
 // Short episodes share pages, and a step's sheets may be put off, so many more are ranked than fit.
 constexpr std::size_t kRankedPerPage = 64;
-// For a place in the shortlist, the newest sheet counts this much more than the oldest, and a
-// system prompt, which the asker has already, this much.
-constexpr float kRecencyBonus = 0.1F;
-constexpr float kSystemWeight = 0.5F;
-// While other steps want places, one step gets at most this fraction of them.
+// While others want places, one step gets at most this fraction of them. So do all system steps
+// together, and all searches of this memory: they repeat, and match many queries.
 constexpr int kStepShareDivisor = 4;
 
 }  // namespace
@@ -27,15 +26,16 @@ class PagePicker::Basket {
   Basket(const PagePicker& picker, int max_pages)
       : picker_(picker),
         room_(std::int64_t{max_pages} * kPageCapacity),
-        max_per_step_(std::max(1, max_pages / kStepShareDivisor)) {}
+        max_per_step_(std::max(1, max_pages / kStepShareDivisor)),
+        own_searches_(picker.scores_.own_searches.begin(), picker.scores_.own_searches.end()) {}
 
   bool full() const { return room_ <= 0; }
 
-  void offer(int sheet) {
+  // Offers the sheet that holds it.
+  void offer(int segment) {
+    const int sheet = picker_.catalog_.segments()[segment].sheet;
     if (full() || !seen_.insert(sheet).second || picker_.drawn_height(sheet) == 0) return;
-    const Catalog& catalog = picker_.catalog_;
-    const int step = catalog.segments()[catalog.sheets()[sheet].segments.front()].step;
-    if (++taken_by_step_[step] > max_per_step_) {
+    if (++taken_by_step_[claimant_of(segment)] > max_per_step_) {
       deferred_.push_back(sheet);
     } else {
       take(sheet);
@@ -50,6 +50,14 @@ class PagePicker::Basket {
   }
 
  private:
+  int claimant_of(int segment) const {
+    constexpr int kSystemSteps = -1;
+    constexpr int kOwnSearches = -2;
+    const int step = picker_.catalog_.segments()[segment].step;
+    if (picker_.catalog_.steps()[step].voice == Voice::kSystem) return kSystemSteps;
+    return own_searches_.contains(segment) ? kOwnSearches : step;
+  }
+
   void take(int sheet) {
     room_ -= picker_.is_whole_episode(sheet) ? picker_.drawn_height(sheet) : kPageCapacity;
     taken_.push_back(sheet);
@@ -58,6 +66,7 @@ class PagePicker::Basket {
   const PagePicker& picker_;
   std::int64_t room_;
   int max_per_step_;
+  std::set<int> own_searches_;
   std::set<int> seen_;
   std::map<int, int> taken_by_step_;
   std::vector<int> taken_;
@@ -67,25 +76,26 @@ class PagePicker::Basket {
 std::vector<PlannedPage> PagePicker::best_pages(int max_pages) const {
   Basket basket(*this, max_pages);
   const std::size_t count = kRankedPerPage * max_pages;
-  const std::vector<int> by_words = best_sheets(count, scores_.index);
+  const std::vector<int> by_words = best_segments(count, scores_.index.score);
   std::vector<int> by_meaning;
   if (scores_.similarity_by_number) {
     std::vector<float> allowed(catalog_.segments().size());
     for (int segment = 0; segment < std::ssize(allowed); ++segment) {
       if (filter_.allows_segment(segment)) allowed[segment] = similarity(segment).value_or(0);
     }
-    by_meaning = best_sheets(count, allowed);
+    by_meaning = best_segments(count, allowed);
   }
-  for (std::size_t rank = 0; rank < std::max(by_words.size(), by_meaning.size()); ++rank) {
-    if (rank < by_words.size()) basket.offer(by_words[rank]);
-    if (rank < by_meaning.size()) basket.offer(by_meaning[rank]);
+  const std::array<std::span<const int>, 3> lists = {scores_.wanted, by_words, by_meaning};
+  for (std::size_t rank = 0; rank < count && !basket.full(); ++rank) {
+    for (const std::span<const int> list : lists) {
+      if (rank < list.size()) basket.offer(list[rank]);
+    }
   }
-  for (const int sheet : asker_.restored_sheets) basket.offer(sheet);
+  for (const int sheet : asker_.restored_sheets)
+    basket.offer(catalog_.sheets()[sheet].segments.front());
   // By their last segment, since an old sheet may have been appended to.
-  const auto& segments = catalog_.segments();
-  for (auto segment = segments.rbegin(); segment != segments.rend() && !basket.full(); ++segment) {
-    basket.offer(segment->sheet);
-  }
+  for (auto segment = std::ssize(catalog_.segments()); segment > 0 && !basket.full();)
+    basket.offer(static_cast<int>(--segment));
   // Short episodes leave gaps at the foot of a page, so the basket may hold a few too many.
   for (std::vector<int> sheets = std::move(basket).finish();; sheets.pop_back()) {
     const auto pages = pack(sheets);
@@ -108,29 +118,22 @@ std::optional<float> PagePicker::similarity(int segment) const {
                                                        : 0;
 }
 
-// `scores` are by place in the catalog.
-std::vector<int> PagePicker::best_sheets(std::size_t count, std::span<const float> scores) const {
-  const auto& segments = catalog_.segments();
-  const int system = catalog_.name_number("system");
-  const float bonus_per_place = kRecencyBonus / static_cast<float>(segments.size());
-  std::vector<float> best(catalog_.sheets().size());
-  for (int segment = 0; segment < std::ssize(segments); ++segment) {
-    const Catalog::SegmentRow& row = segments[segment];
-    const bool of_system = system != kNone && catalog_.steps()[row.step].role == system;
-    const float weight =
-        (of_system ? kSystemWeight : 1) * (1 + bonus_per_place * static_cast<float>(segment));
-    best[row.sheet] = std::max(best[row.sheet], scores[segment] * weight);
+// The best segment of each of the best sheets; of equals, the newer. `scores` are by place in the
+// catalog.
+std::vector<int> PagePicker::best_segments(std::size_t count, std::span<const float> scores) const {
+  std::vector<std::pair<float, int>> ranked(catalog_.sheets().size());
+  for (int segment = 0; segment < std::ssize(scores); ++segment) {
+    if (scores[segment] == 0) continue;
+    auto& best = ranked[catalog_.segments()[segment].sheet];
+    best = std::max(best, {scores[segment], segment});
   }
-  std::vector<std::pair<float, int>> ranked;
-  for (int sheet = 0; sheet < std::ssize(best); ++sheet) {
-    if (best[sheet] > 0) ranked.emplace_back(best[sheet], sheet);
-  }
-  std::vector<int> sheets(std::min(count, ranked.size()));
-  const auto last = ranked.begin() + std::ssize(sheets);
+  std::erase_if(ranked, [](const auto& best) { return best.first <= 0; });
+  std::vector<int> segments(std::min(count, ranked.size()));
+  const auto last = ranked.begin() + std::ssize(segments);
   std::ranges::nth_element(ranked, last, std::greater());
   std::sort(ranked.begin(), last, std::greater());
-  for (std::size_t i = 0; i < sheets.size(); ++i) sheets[i] = ranked[i].second;
-  return sheets;
+  for (std::size_t i = 0; i < segments.size(); ++i) segments[i] = ranked[i].second;
+  return segments;
 }
 
 // Zero if the filter leaves nothing of it.
@@ -192,16 +195,12 @@ void PagePicker::add_section(int sheet, PlannedPage& page) const {
   page.age.restored = page.age.restored || std::ranges::count(asker_.restored_sheets, sheet) > 0;
   for (const int segment : segments) {
     if (!filter_.allows_segment(segment)) continue;
-    const Catalog::SegmentRow& row = catalog_.segments()[segment];
-    const Catalog::StepRow& step = catalog_.steps()[row.step];
-
-    section.segments.push_back({.step_key = step.key,
-                                .number = row.number,
-                                .offset = row.offset,
-                                .size = row.size,
-                                .opens_step = step.first_segment == segment,
-                                .index_score = scores_.index[segment],
-                                .similarity = similarity(segment)});
+    PlannedSegment& planned = section.segments.emplace_back(plan_segment(catalog_, segment));
+    planned.index_score = scores_.index.score[segment];
+    planned.own_score = scores_.index.own_score[segment];
+    planned.similarity = similarity(segment);
+    planned.in_period = scores_.index.in_period[segment];
+    planned.terms = terms_around(catalog_, scores_.index.terms, segment);
     if (const auto age = steps_ago(segment)) {
       page.age.steps_ago = std::min(*age, page.age.steps_ago.value_or(*age));
     }

@@ -8,12 +8,15 @@
 #include "shortlist/catalog.h"
 #include "shortlist/plan.h"
 #include "shortlist/step_filter.h"
+#include "shortlist/text_index.h"
 
 namespace ocrmem {
 
 struct SegmentScores {
-  std::vector<float> index;  // By place in the catalog.
-  std::optional<std::vector<float>> similarity_by_number;
+  IndexMatches index{0};
+  std::optional<std::vector<float>> similarity_by_number{};
+  std::vector<int> wanted{};        // Segments that the caller asks for, best first.
+  std::vector<int> own_searches{};  // Segments that may be calls of this memory's recall.
 };
 
 struct Asker {
@@ -28,7 +31,7 @@ class PagePicker {
              Asker asker)
       : catalog_(catalog), filter_(filter), scores_(scores), asker_(std::move(asker)) {}
 
-  // The best scored, then the restored, then the newest.
+  // The wanted and the best scored in turn, then the restored, then the newest.
   std::vector<PlannedPage> best_pages(int max_pages) const;
   std::vector<PlannedPage> all_pages() const;
 
@@ -36,7 +39,7 @@ class PagePicker {
   class Basket;
 
   std::optional<float> similarity(int segment) const;
-  std::vector<int> best_sheets(std::size_t count, std::span<const float> scores) const;
+  std::vector<int> best_segments(std::size_t count, std::span<const float> scores) const;
   int drawn_height(int sheet) const;
   bool is_whole_episode(int sheet) const;
   std::optional<int> steps_ago(int segment) const;

@@ -1,20 +1,61 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
+#include "base/dates.h"
 #include "ocrmem/resolution.h"
+#include "store/stems.h"
 
 namespace ocrmem {
+
+enum class Voice : std::uint8_t { kUser, kAgent, kCall, kResult, kSystem, kOther };
+
+// Bit i stands for Plan::terms[i].
+using TermSet = std::uint32_t;
+inline constexpr std::size_t kMaxPlanTerms = 32;
+
+// Which of the query's terms the index finds in and around a segment.
+struct TermsAround {
+  TermSet own = 0;
+  TermSet previous = 0;
+  TermSet next = 0;
+  TermSet step = 0;
+  TermSet partner = 0;  // The call of a result, or the result of a call.
+  TermSet request = 0;  // The user's step that began the turn.
+  TermSet before = 0;   // The few steps on each side.
+  TermSet after = 0;
+  TermSet wide = 0;
+};
+
+// Where a segment stands in its scope.
+struct Setting {
+  Voice voice = Voice::kOther;
+  std::optional<Voice> voice_before{};  // Of the steps beside its own.
+  std::optional<Voice> voice_after{};
+  int episode = 0;
+  int place = 0;  // Of its step, in the episode.
+  int episode_steps = 0;
+  int partner_place = -1;
+  int place_in_step = 0;
+  int step_segments = 0;
+  float recency = 0;    // From 0 for the scope's first step to 1 for its last.
+  bool failed = false;  // It, or its call's result.
+};
 
 struct PlannedSegment {
   std::int64_t step_key;
   std::uint32_t number;  // Never reused, so it also tells whether the step has been replaced.
   std::uint32_t offset;
   std::uint32_t size;
-  bool opens_step = false;
-  float index_score = 0;
+  float index_score = 0;  // With its date, and a share of its neighbours'.
+  float own_score = 0;    // By Plan::subject alone.
   std::optional<float> similarity{};
+  bool in_period = false;
+  Setting setting{};
+  TermsAround terms{};
 };
 
 struct PlannedSection {
@@ -27,6 +68,24 @@ struct PlannedPage {
   std::vector<PlannedSection> sections;
   bool follows_previous = false;
   PageAge age;
+};
+
+struct QueryTerm {
+  Stem stem;
+  float rarity;        // BM25's inverse document frequency.
+  int holders;         // Segments that the filter allows.
+  float emphasis = 1;  // More for a term that the query repeats.
+};
+
+// What the index makes of a query.
+struct Plan {
+  std::vector<PlannedPage> pages{};
+  std::vector<Period> periods{};   // The days that it names, if some step is of them.
+  std::string subject{};           // The query without the words that name those.
+  std::vector<QueryTerm> terms{};  // The subject's rarest.
+  int scope_segments = 0;
+  std::int64_t scope = 0;
+  std::int64_t revision = 0;  // Anything but an append changes it.
 };
 
 }  // namespace ocrmem

@@ -7,10 +7,16 @@
 #include "shortlist/catalog.h"
 #include "shortlist/meanings.h"
 #include "shortlist/plan.h"
-#include "shortlist/ranking.h"
+#include "shortlist/text_index.h"
 #include "store/database.h"
 
 namespace ocrmem {
+
+// A segment of the run that a loop serves.
+struct PastSegment {
+  PlannedSegment segment;
+  bool in_prompt;  // Of the window, or of a system step.
+};
 
 // Decides which pages a query reads. Thread-safe.
 class Shortlister {
@@ -20,20 +26,30 @@ class Shortlister {
 
   // An episode's pages are adjacent and in order. Without options.shortlist these are all the
   // pages, and they have no scores unless `always_score` is set.
-  std::vector<PlannedPage> plan(std::string_view query, const RecallOptions& options,
-                                bool always_score);
+  // `wanted` has the numbers of segments whose pages are to be read too, best first.
+  Plan plan(std::string_view query, const RecallOptions& options, bool always_score,
+            std::span<const std::uint32_t> wanted = {});
+
+  // The newest segments of the asker's episode that the filter allows or the prompt holds, in
+  // order.
+  std::vector<PastSegment> past(const RecallOptions& options,
+                                std::span<const std::int64_t> window_keys);
 
  private:
   // What is kept in memory of one scope.
   struct Scope {
     std::mutex mutex;
     Catalog catalog;
-    Ranker ranker;
+    TextIndex index;
 
     std::mutex meanings_mutex;  // Held while the encoder runs, so it is taken first.
     std::int64_t meanings_scope = 0;
     Meanings meanings;
   };
+
+  // Runs `work(connection, filter)` on one snapshot, with the catalog up to date.
+  template <typename Work>
+  auto read_scope(Scope& scope, const RecallOptions& options, const Work& work);
 
   std::vector<float> similarities(Scope& scope, std::string_view query,
                                   const RecallOptions& options);

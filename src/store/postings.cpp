@@ -35,10 +35,15 @@ void collect(const Fts5ExtensionApi* api, Fts5Context* row, sqlite3_context* res
 
 }  // namespace
 
-void register_term_counter(sql::Connection& connection) {
+fts5_api& fts5_api_of(sql::Connection& connection) {
   fts5_api* api = nullptr;
   connection.run("SELECT fts5(?)", sql::Pointer{static_cast<void*>(&api), "fts5_api_ptr"});
-  connection.check(api->xCreateFunction(api, "collect", nullptr, collect, nullptr));
+  return *api;
+}
+
+void register_term_counter(sql::Connection& connection) {
+  fts5_api& api = fts5_api_of(connection);
+  connection.check(api.xCreateFunction(&api, "collect", nullptr, collect, nullptr));
 }
 
 std::vector<TermCount> count_term(sql::Connection& connection, std::int64_t scope,

@@ -6,12 +6,16 @@
 
 #include "store/sqlite.h"
 
+struct fts5_api;
+
 namespace ocrmem {
 
 struct TermCount {
   std::uint32_t segment_number;
   int occurrences;
 };
+
+fts5_api& fts5_api_of(sql::Connection& connection);
 
 // Needed once on a connection, before count_term().
 void register_term_counter(sql::Connection& connection);

@@ -147,17 +147,23 @@ class TermWriter {
 };
 
 bool is_stop_word(std::string_view term) {
-  static const std::set<std::string_view> kStopWords = absl::StrSplit(
-      "a about after all also am an and any are as at be been before being both but by can could d "
-      "did do does each for from had has have he her here hers him his how i if in into is it its "
-      "just ll m me my no nor not of on or our ours re s she should so some such t than that the "
-      "their theirs them then there these they this those to too us ve very was we were what when "
-      "where which while who whom whose why will with would you your yours",
-      ' ');
+  static const std::set<std::string_view> kStopWords = absl::StrSplit(stop_words(), ' ');
   return kStopWords.contains(term);
 }
 
 }  // namespace
+
+std::string_view stop_words() {
+  return "a about after all also am an and any are as at be been before being both but by can "
+         "could d "
+         "did do does each for from had has have he her here hers him his how i if in into is it "
+         "its "
+         "just ll m me my no nor not of on or our ours re s she should so some such t than that "
+         "the "
+         "their theirs them then there these they this those to too us ve very was we were what "
+         "when "
+         "where which while who whom whose why will with would you your yours";
+}
 
 int append_terms(std::string_view tidied, std::string& terms) {
   TermWriter writer(terms);

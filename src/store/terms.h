@@ -12,6 +12,9 @@ namespace ocrmem {
 // gives itself and its parts; a script without spaces gives its characters and their pairs.
 int append_terms(std::string_view tidied, std::string& terms);
 
+// The commonest English words, with spaces between.
+std::string_view stop_words();
+
 // The distinct terms of any text, without stop words unless it has nothing else.
 std::vector<std::string> query_terms(std::string_view query);
 

@@ -7,24 +7,15 @@
 
 #include "bank/page_reader.h"
 #include "bank/scoring.h"
+#include "bank/window.h"
+#include "samples/cases.h"
+#include "samples/history.h"
+#include "samples/scratch_bank.h"
+#include "samples/turns.h"
 #include "shortlist/shortlister.h"
-#include "training/cases.h"
-#include "training/scratch_bank.h"
 
 namespace ocrmem {
 namespace {
-
-// The steps of the evidence that spell out the answer. In these, only a segment that holds it
-// counts.
-std::set<std::string> steps_with_answer(const Case& labelled, const LabelledQuery& query) {
-  std::set<std::string> ids;
-  for (const Step& step : labelled.steps) {
-    if (query.evidence.contains(step.id) && step.text.find(query.answer) != std::string::npos) {
-      ids.insert(step.id);
-    }
-  }
-  return ids;
-}
 
 // By its source, so that a query which several files share is on one side only.
 bool is_held_out(const Example& example, double share) {
@@ -46,24 +37,29 @@ class ExampleMaker {
     pages_.clear();
     std::vector<Example> examples;
     for (const LabelledQuery& query : labelled.queries) {
-      Example example{.query = query.text, .source = query.id.empty() ? query.text : query.id};
+      WindowRecall asked{query.text,
+                         {.scope = scope,
+                          .asker = query.asker,
+                          .filter = query.filter,
+                          .peek = true,
+                          .max_pages = options_.max_pages}};
+      if (!query.asker.empty()) asked = read_window(database_, {}, asked.options);
+      // The ranker asks with what was said, and a locator that selects alone with all of the
+      // window.
+      const bool by_words = !asked.said.empty() && examples.size() % 2 == 0;
+      Example example{.query = by_words ? asked.said : asked.query,
+                      .source = query.id.empty() ? query.text : query.id};
       Shortlister& shortlister =
           is_held_out(example, options_.held_out_share) ? meaning_shortlister_ : shortlister_;
-      const auto plan = shortlister.plan(
-          query.text,
-          {.scope = scope, .filter = query.filter, .peek = true, .max_pages = options_.max_pages},
-          true);
-      const std::set<std::string> answering = steps_with_answer(labelled, query);
+      const auto plan = shortlister.plan(example.query, asked.options, true).pages;
+      const Evidence evidence(labelled, query);
       for (const LoadedPage& page :
            load_pages(database_, plan, std::vector(plan.size(), kHighResolution))) {
         example.pages.push_back(share(page));
         example.follows_previous.push_back(page.follows_previous);
         std::vector<float>& labels = example.labels.emplace_back();
         for (const auto& [segment, hit] : page.candidates) {
-          const bool positive = answering.contains(hit.step)
-                                    ? hit.text.find(query.answer) != std::string::npos
-                                    : query.evidence.contains(hit.step);
-          labels.push_back(positive ? 1 : 0);
+          labels.push_back(evidence.holds(hit) ? 1 : 0);
           example.index_scores.push_back(segment.index_score);
           if (segment.similarity) example.similarities.push_back(similarity_of(segment));
         }
@@ -102,7 +98,7 @@ Examples load_examples(const experimental::TrainOptions& options, const Renderer
   ExampleMaker maker(renderer, options);
   for (std::size_t file = 0; file < options.data.size(); ++file) {
     std::size_t count = 0;
-    read_cases(options.data[file], [&](Case& labelled) {
+    const auto add = [&](Case& labelled) {
       if (options.stop.stop_requested()) throw Error(ErrorCode::kCancelled, "training was stopped");
       for (Example& example : maker.make(labelled)) {
         ++count;
@@ -112,7 +108,15 @@ Examples load_examples(const experimental::TrainOptions& options, const Renderer
         (is_held_out(example, options.held_out_share) ? examples.held_out : examples.training)
             .push_back(std::move(example));
       }
-    });
+    };
+    if (experimental::holds_cases(options.data[file])) {
+      read_cases(options.data[file], add);
+    } else {
+      for (std::vector<Step>& episode : split_episodes(read_history(options.data[file]))) {
+        Case run = case_of_run(std::move(episode));
+        add(run);
+      }
+    }
     if (count == 0) {
       throw Error(ErrorCode::kInvalidArgument,
                   options.data[file].string() + ": no query with steps to read");

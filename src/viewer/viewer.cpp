@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
 
 namespace ocrmem::viewer {
 namespace {
@@ -28,6 +29,7 @@ a.cut { border: 3px dashed #1d4ed8 }
 summary { cursor: pointer; overflow-wrap: anywhere }
 b.selected { color: #17803d }
 b.cut { color: #1d4ed8 }
+mark { background: #bdecc9 }
 :target { outline: 2px solid #f5b400 }
 </style>
 )";
@@ -43,8 +45,24 @@ std::string escaped(std::string_view text) {
 }
 
 // The parser drops the first line break.
-std::string verbatim(std::string_view text, std::string_view id) {
-  return std::format("<pre id=\"{}\">\n{}</pre>", id, escaped(text));
+std::string preformatted(std::string_view html, std::string_view id) {
+  return std::format("<pre id=\"{}\">\n{}</pre>", id, html);
+}
+
+// The box's text, with the parts that are in the block marked.
+std::string marked_text(const Recall& recall, const Hit& box) {
+  std::map<std::size_t, std::string_view> taken;
+  for (const Hit& hit : recall.hits) {
+    if (hit.page == box.page && hit.mark == box.mark) taken[hit.begin - box.begin] = hit.text;
+  }
+  std::string html;
+  std::size_t done = 0;
+  for (const auto& [begin, text] : taken) {
+    html += std::format("{}<mark>{}</mark>", escaped(box.text.substr(done, begin - done)),
+                        escaped(text));
+    done = begin + text.size();
+  }
+  return html + escaped(box.text.substr(done));
 }
 
 const Hit* find_box(const std::vector<Hit>& hits, const Hit& box) {
@@ -80,7 +98,7 @@ std::string entry_of(const Recall& recall, const Hit& box) {
       R"(<details{}><summary>{}. score {:.3f} (locator {:.3f}), {} {}, bytes {} to {} <b class="{}">{}</b></summary>{}</details>)",
       fate.empty() ? "" : " open", box.mark, box.score, box.locator_score, escaped(box.role),
       escaped(box.step), box.begin, box.end, fate, notes,
-      verbatim(box.text, std::format("box-{}-{}", box.page, box.mark)));
+      preformatted(marked_text(recall, box), std::format("box-{}-{}", box.page, box.mark)));
 }
 
 std::string section_of(const Recall& recall, int number, const std::vector<Hit>& ranked) {
@@ -108,13 +126,13 @@ std::string section_of(const Recall& recall, int number, const std::vector<Hit>&
 std::string explain(const Query& query, const Recall& recall) {
   std::string html(kHead);
   html += std::format(
-      R"(<h1>{}</h1><p>The {} locator read {} pages. <b class="selected">{} selected</b>, <b class="cut">{} cut by the budget</b>, {} tokens.
-Deeper yellow is a higher score, and the best pages come first.</p>
+      R"(<h1>{}</h1><p>The {} locator read {} pages. <b class="selected">{} selected</b>, <b class="cut">{} cut by the budget</b>, {} tokens, confidence {:.2f}.
+Deeper yellow is a higher score, <mark>green text</mark> is in the block, and the best pages come first.</p>
 <details><summary>The block that the agent gets</summary>{}</details>)",
       escaped(query.window ? "The window of " + query.options.asker + " " + query.text
                            : query.text),
       escaped(recall.locator), recall.pages_read, recall.hits.size(), recall.omitted.size(),
-      recall.tokens, verbatim(recall.text, "block"));
+      recall.tokens, recall.confidence, preformatted(escaped(recall.text), "block"));
   std::vector<Hit> ranked = recall.boxes;
   std::ranges::stable_sort(ranked, std::greater(), &Hit::score);
   std::vector<bool> shown(recall.pages.size());

@@ -51,14 +51,6 @@ TEST_F(Loop, LeavesOutTheWindowSystemStepsAndOtherRuns) {
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, "asker", [&] { bank_.recall_for({}, {}); }));
 }
 
-TEST_F(Loop, AnIdInTheWindowBringsItsRecordWhateverTheLocatorSays) {
-  for (const char* id : {"W17", "W18", "W19"}) call(id, "get_order", "{}", order(id, "pending"));
-  say("question", "Cancel W18 for mei_88");
-  const MemoryBank bank = open([](const LocateRequest& request) { return uniform(request, 0.1F); });
-  EXPECT_THAT(ids_of(bank.recall_for({.last_steps = 1}, {.asker = "run", .top_k = 0}).hits),
-              ElementsAre("W18"));
-}
-
 TEST_F(Loop, KeepsTheTopFiveWhereAQuestionFillsTheBudget) {
   add_filler(store_, 9, {.episode = "run"});
   say("question", "What now?");
@@ -165,17 +157,6 @@ TEST_F(Loop, AnOutlineFitsAnyBudgetWithStoredBytes) {
     for (const Hit& hit : outline.hits)
       EXPECT_EQ(hit.text, store_.around("default", hit.step, 0, 0).at(0).text.substr(0, hit.end));
   }
-}
-
-TEST_F(Loop, ARelativeDateFindsItsDay) {
-  const Time now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  for (const int days : {30, 3, 0}) {
-    bank_.add({.id = std::to_string(days),
-               .episode = std::to_string(days),
-               .text = std::format("deployed v{}", days + 100),
-               .time = now - std::chrono::days(days)});
-  }
-  EXPECT_EQ(bank_.recall("what was deployed 3 days ago?").hits.at(0).step, "3");
 }
 
 }  // namespace

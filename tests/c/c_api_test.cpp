@@ -46,6 +46,15 @@ TEST_F(CApi, DoesTheMainJobWithAnyBytes) {
   EXPECT_EQ(count, 1);
 }
 
+TEST_F(CApi, TakesAndGivesConfidence) {
+  ocrmem_add(bank_, "valve 7", 7, nullptr, nullptr);
+  ocrmem_recall(bank_, "valve", R"({"min_confidence": 0.1})", &result_);
+  EXPECT_THAT(ocrmem_result_json(result_), testing::ContainsRegex(R"("confidence":0\.[1-9])"));
+  EXPECT_THAT(take_text(), HasSubstr("valve 7"));
+  ocrmem_recall(bank_, "valve", R"({"min_confidence": 1})", &result_);
+  EXPECT_EQ(take_text(), "");
+}
+
 TEST_F(CApi, EveryFailureIsACodeWithAMessage) {
   const auto expect = [](ocrmem_status given, ocrmem_status wanted, const char* words) {
     EXPECT_EQ(given, wanted) << words;

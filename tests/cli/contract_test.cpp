@@ -10,13 +10,14 @@ TEST_F(CliTest, ARecallHasEveryFieldOfTheContract) {
   auto& hit = result.at("hits").at(0);
   EXPECT_EQ(hit["score"], hit["locator_score"]);
   EXPECT_GT(hit["score"], 0.4);
-  hit["score"] = hit["locator_score"] = 1;
+  EXPECT_EQ(result["confidence"], hit["score"]);
+  result["confidence"] = hit["score"] = hit["locator_score"] = 1;
   EXPECT_EQ(result["tokens"], estimate_tokens(result["text"].get<std::string>()));
   EXPECT_EQ(result["text"], out({"recall", "--locator", "bm25", "valve"}));
   result.erase("tokens");
   result.erase("text");
   EXPECT_EQ(result, nlohmann::json::parse(R"({
-    "locator": "bm25", "pages_read": 1, "visual_tokens": 0, "omitted": [],
+    "locator": "bm25", "pages_read": 1, "visual_tokens": 0, "omitted": [], "confidence": 1,
     "hits": [{"step": "a", "episode": "e", "role": "tool", "time": "2031-03-01T00:00:00Z", "begin": 0,
               "end": 12, "text": "valve 7 shut", "score": 1, "locator_score": 1, "page": 1, "mark": 1,
               "resolution": 1024}]})"));

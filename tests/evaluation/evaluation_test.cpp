@@ -65,13 +65,15 @@ TEST_F(Evaluation, AReplayCountsOnlyValuesFromOutsideTheWindow) {
   const fs::path log = folder_.write(
       "run.json", R"([{"role": "user", "content": "My kettle is order W23781."},)" + chatter +
                       R"({"role": "user", "content": "Return the kettle."},)" + call("W23781") +
-                      "," + call("W23781 new_value") + "]");
+                      R"(, {"role": "tool", "tool_call_id": "c", "content": "W23781 is open"},)" +
+                      call("W23781 new_value") + "]");
   options_.window_steps = 1;
   options_.recall.budget_tokens = 100;
   const EvalGroup group = replay(log, options_).at(0);
   EXPECT_EQ(group.queries, 1);
   EXPECT_EQ(figure(group, "served").mean, 100);
   EXPECT_EQ(figure(group, "served_by_longer_window").mean, 0);
+  EXPECT_EQ(figure(group, "served_by_newest_lines").mean, 100);
 }
 
 TEST_F(Evaluation, TheCommandPrintsATableOrJson) {

@@ -111,3 +111,13 @@ def test_a_waiting_call_lets_other_threads_run(bank, path):
         release.start()
         assert bank.add("late", id="a") == "a"
         release.join()
+
+
+def test_confidence_and_its_floor(bank):
+    bank.add("The label printer is on port 9107.")
+    found = bank.recall("which port is the label printer on?", min_confidence=0.5)
+    assert "9107" in found.text
+    assert found.confidence >= 0.5
+    withheld = bank.recall("write a haiku about snow", min_confidence=0.5)
+    assert (withheld.text, withheld.hits) == ("", ())
+    assert withheld.confidence < 0.5

@@ -5,7 +5,6 @@ A derived query keeps the id of its source, so that both are held out together.
 """
 
 import argparse
-import itertools
 import json
 import pathlib
 import random
@@ -192,54 +191,6 @@ def unanswerable(folder: pathlib.Path, chance: random.Random) -> Iterator[Record
         yield {**case, "queries": [{"text": text, "evidence": []} for text in texts]}
 
 
-def loops(folder: pathlib.Path, chance: random.Random) -> Iterator[Record]:
-    """Before a call, the last steps ask for the older results that hold the call's values."""
-    for case in read(folder, "agent"):
-        queries = []
-        for episode, run in itertools.groupby(case["steps"], lambda step: step["episode"]):
-            steps = [step for step in run if step["role"] != "system"]
-            for place in range(7, len(steps) - 1):
-                if steps[place + 1]["role"] != "tool":
-                    continue
-                start = place - chance.randint(3, 6)
-                window = [step["text"] for step in steps[start:place]]
-                values = set(
-                    re.findall(
-                        r"[\w#@./-]*[\d_/@][\w#@./-]*\w", steps[place]["text"].partition("(")[2]
-                    )
-                )
-                needed = [
-                    v
-                    for v in sorted(values)
-                    if len(v) > 4 and not any(v in text for text in window)
-                ]
-                # The newest result for each value, if it is short enough to be a segment or two.
-                holders = [
-                    [s for s in steps[:start] if s["role"] == "tool" and v in s["text"]]
-                    for v in needed
-                ]
-                evidence = sorted(
-                    {
-                        found[-1]["id"]
-                        for found in holders
-                        if found and len(found[-1]["text"]) < 2400
-                    }
-                )
-                if evidence:
-                    text = "\n".join(
-                        t if len(t) <= 800 else f"{t[:400]} {t[-400:]}" for t in window
-                    )
-                    queries.append(
-                        {
-                            "text": text,
-                            "evidence": evidence,
-                            "episode": episode,
-                            "before": steps[start]["id"],
-                        }
-                    )
-        yield {**case, "queries": chance.sample(queries, min(100, len(queries)))}
-
-
 def lookalikes(_: pathlib.Path, chance: random.Random) -> Iterator[Record]:
     for _number in range(90):
         yield generated.history_of_lookalikes(chance)
@@ -331,7 +282,6 @@ def main() -> None:
         meetings,
         agent_runs,
         unanswerable,
-        loops,
         lookalikes,
         other_scripts,
         strays,

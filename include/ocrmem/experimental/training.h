@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ocrmem/encoder.h"
+#include "ocrmem/experimental/evaluation.h"
 #include "ocrmem/export.h"
 #include "ocrmem/locator.h"
 
@@ -17,7 +18,7 @@
 namespace ocrmem::experimental {
 
 struct TrainOptions {
-  std::vector<std::filesystem::path> data{};  // In the case format, or HotpotQA's published JSON.
+  std::vector<std::filesystem::path> data{};  // Cases, HotpotQA's published JSON, or logs.
   std::filesystem::path
       out{};             // A file, or an adapter's folder. The checkpoint adds ".checkpoint".
   ModelOptions start{};  // A compact model to go on from, by default a new one; or DeepSeek-OCR.
@@ -55,5 +56,33 @@ struct TrainReport {
 
 // Trains a locator on pages packed as recall packs them, and writes it to options.out.
 OCRMEM_API TrainReport train(const TrainOptions& options);
+
+struct RankerOptions {
+  // Logs teach it which values a loop's next call needs, and labelled cases how to answer
+  // questions.
+  std::vector<std::filesystem::path> data{};
+  std::filesystem::path out{};
+  BankOptions bank{};         // Has the locator whose p is an input, and the weights to go on from.
+  bool from_scratch = false;  // Needs both logs and cases.
+  double held_out_share = 0.2;  // Of the runs.
+  std::optional<int> epochs{};
+  std::uint64_t seed = 1;
+  std::function<void(std::string_view)> on_progress{};
+  std::stop_token stop{};
+};
+
+struct RankerReport {
+  std::int64_t runs = 0;  // These two were trained on.
+  std::int64_t queries = 0;
+  std::int64_t held_out_runs = 0;
+  double before = 0;  // The percentage of their calls that the first weights served.
+  EvalGroup after{};  // Their replay with the new weights.
+};
+
+// Fits the ranker, which needs no libtorch, and writes it to options.out.
+OCRMEM_API RankerReport train_ranker(const RankerOptions& options);
+
+// Whether the file has labelled cases, rather than a log.
+OCRMEM_API bool holds_cases(const std::filesystem::path& path);
 
 }  // namespace ocrmem::experimental

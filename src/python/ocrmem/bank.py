@@ -70,7 +70,8 @@ class MemoryBank:
         self,
         path: _Path,
         *,
-        locator: Literal["compact", "deepseek", "vlm", "bm25", "dense"] | Locator = "compact",
+        locator: Literal["compact", "deepseek", "vlm", "bm25", "dense", "none"]
+        | Locator = "compact",
         model: _Path | None = None,
         device: str = "cpu",
         adapter: _Path | None = None,
@@ -81,6 +82,7 @@ class MemoryBank:
         vlm_model: str | None = None,
         mask_secrets: bool = False,
         create: bool = True,
+        ranker: _Path | None = None,
     ) -> None:
         options = _json(
             locator=locator if isinstance(locator, str) else "bm25",
@@ -94,6 +96,7 @@ class MemoryBank:
             vlm_model=vlm_model,
             mask_secrets=mask_secrets,
             create=create,
+            ranker=ranker,
         )
         name, self._locate = "", None
         if not isinstance(locator, str):
@@ -159,12 +162,14 @@ class MemoryBank:
         threshold: float | None = None,
         limit: int = 20,
         peek: bool = False,
+        min_confidence: float = 0,
     ) -> Recall:
         """With a `window`, a count or the ids of the steps in the asker's prompt, the query is made
         from those steps, and neither they nor other episodes are searched unless asked.
 
-        The best hits fill the `budget`, 720 tokens by default. With a `window`, `top_k` (5) or
-        `threshold` (0.4), the last two choose the hits, and the budget is 4,096 by default."""
+        The best text fills the `budget`: by default 720 tokens, or 1,024 with a `window`. With
+        `top_k` (5) or `threshold` (0.4), those two choose the hits, and the budget is 4,096 by
+        default. A recall whose confidence is under `min_confidence` returns no text."""
         asked = _json(
             text_base64=base64.b64encode(_bytes(query)).decode(),
             scope=scope,
@@ -184,6 +189,7 @@ class MemoryBank:
             threshold=threshold,
             limit=limit,
             peek=peek,
+            min_confidence=min_confidence,
         )
         return _parse(Recall, self._bank.recall(asked))
 

@@ -49,6 +49,7 @@ class Hit:
     images: tuple[str, ...] = ()
     copies: int = 1
     superseded_by: str = ""
+    record: str = ""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -66,6 +67,7 @@ class Recall(Block):
     locator: str
     pages_read: int
     visual_tokens: int
+    confidence: float = 0  # That the history holds something that bears on the query.
 
 
 def _parse(kind: type[_Record], line: str) -> _Record:

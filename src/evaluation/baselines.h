@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ocrmem/selection.h"
+
+namespace ocrmem {
+
+// What a loop could put in its prompt with no memory at all.
+enum class Baseline {
+  kLongerWindow,  // The text just before the window.
+  kNewestLines,   // The newest lines that hold an identifier which is not yet shown.
+};
+
+// As much as fits the budget, with the same headings as a recall. `older` and `prompt` are the
+// steps of one episode that the prompt lacks and has.
+std::vector<Hit> baseline_hits(Baseline baseline, std::span<const Step* const> older,
+                               std::span<const Step* const> prompt, int budget_tokens,
+                               const TokenCounter& count_tokens);
+
+}  // namespace ocrmem

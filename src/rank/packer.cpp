@@ -1,0 +1,319 @@
+#include "rank/packer.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "rank/draft.h"
+#include "rank/rows.h"
+#include "rank/rules.h"
+#include "selection/choice.h"
+
+namespace ocrmem {
+namespace {
+
+constexpr int kLoopBudget = 1024;
+// A span that adds less than this share of what the best added is not worth its tokens. Nor, for a
+// question, is one that adds less than kLeastGain.
+constexpr float kLeastGain = 0.0005F;
+constexpr float kLeastShare = 0.002F;
+// In a loop, what a span's bearing on the window is worth, beside a value that is surely needed. It
+// is more when the user has just spoken, and most where no value was rated, so words are all there
+// is.
+constexpr float kWorthOfWords = 0.005F;
+constexpr float kWorthOfAskedWords = 0.05F;
+constexpr float kWorthOfWordsAlone = 0.5F;
+// In a loop the limit on hits is reached before the budget, so neighbours are also offered as one.
+constexpr std::size_t kMaxOfferedSpans = 3;
+// The ranker is surer of a box than of the place in it, so all its spans share this much of its
+// score, squared. The rest of a record that is asked about then comes before a stray line
+// elsewhere.
+constexpr float kSharedInBox = 0.3F;
+// Each try counts the whole block.
+constexpr int kMaxMisfits = 6;
+
+class Packer {
+ public:
+  Packer(std::span<const RankedBox> boxes, const LoopState* loop, const Room& room)
+      : boxes_(boxes), loop_(loop), draft_(boxes, room) {}
+
+  Selection fill() && {
+    const std::vector<std::size_t> ranked = best_first(boxes_);
+    if (ranked.empty()) return {};
+    const float best_gain = gain_of(best_offer_in(ranked[0]));
+    const float least_gain =
+        std::max(loop_ == nullptr ? kLeastGain : 1e-6F, kLeastShare * best_gain);
+    std::vector<Offer> offers = make_offers(ranked, least_gain);
+    if (loop_ == nullptr) {
+      take(best_offer_in(ranked[0]));
+      add_companion(ranked[0], 1);
+    } else if (loop_->asked) {
+      answer_user(offers);
+    }
+    take_densest(offers, least_gain);
+    for (const std::size_t box : ranked) {
+      if (box != ranked[0] && boxes_[box].hit.score < kDefaultThreshold) break;
+      if (loop_ != nullptr || draft_.taken(box) == 0) continue;
+      grow(box);
+      add_companion(box, 2);
+    }
+    std::vector<Hit> omitted;
+    for (const std::size_t box : ranked) {
+      const Offer offer = best_offer_in(box);
+      const float gain = gain_of(offer);
+      if (gain > 0 && gain >= std::min(best_gain, kDefaultThreshold) && !draft_.at_limit())
+        omitted.push_back(draft_.hit_of(box, offer.span, offer.span + 1));
+    }
+    return std::move(*this).finish(std::move(omitted), true);
+  }
+
+  Selection keep(std::span<const std::size_t> chosen) && {
+    std::map<std::size_t, SpanSet> whole;
+    for (const std::size_t box : chosen) whole[box] = all_spans(boxes_[box]);
+    std::vector<Hit> omitted;
+    if (draft_.add(whole)) return std::move(*this).finish({}, false);
+    for (const std::size_t box : chosen) {
+      const Offer offer = best_offer_in(box);
+      if (!take(offer)) omitted.push_back(draft_.hit_of(box, offer.span, offer.span + 1));
+    }
+    for (const std::size_t box : chosen) grow(box);
+    return std::move(*this).finish(std::move(omitted), false);
+  }
+
+ private:
+  struct Offer {
+    std::size_t box;
+    std::size_t span;
+    std::size_t count = 1;  // Of spans, from that one.
+  };
+
+  using RatedValues = std::vector<std::pair<ValueKey, float>>;
+
+  static SpanSet spans_of(const Offer& offer) {
+    return only_span(offer.span + offer.count) - only_span(offer.span);
+  }
+
+  const Span& span_of(const Offer& offer) const { return boxes_[offer.box].spans()[offer.span]; }
+
+  float chance_of(ValueKey key) const {
+    const auto found = loop_->chances.find(key);
+    return found == loop_->chances.end() ? 0 : found->second;
+  }
+
+  float worth_of_words(const RankedBox& box) const {
+    if (box.hit.from_other_episode || box.segment.step_key < loop_->first_rated)
+      return kWorthOfWordsAlone;
+    return loop_->asked ? kWorthOfAskedWords : kWorthOfWords;
+  }
+
+  // What the spans add to the prompt and to the block so far.
+  float gain_of(const Offer& offer) {
+    if ((draft_.taken(offer.box) & spans_of(offer)) != 0) return 0;
+    const RankedBox& box = boxes_[offer.box];
+    const float shared = share_of(kSharedInBox * box.hit.score * box.hit.score, box.spans().size());
+    float gain = 0;
+    for (std::size_t span = offer.span; span < offer.span + offer.count; ++span) {
+      // A short result means little without its call, so it repeats no other.
+      if (box.spans().size() == 1 || !said_.contains(box.spans()[span].fingerprint))
+        gain += box.span_scores[span] + shared;
+    }
+    if (loop_ == nullptr) return gain;
+    const bool outdated = !box.hit.superseded_by.empty();
+    gain = outdated ? 0 : gain * worth_of_words(box);
+    for (const auto& [key, chance] : rated_values_in(offer)) {
+      if (!given_.contains(key) && !(outdated && is_in_step(key, box.hit.superseded_by)))
+        gain += chance;
+    }
+    return gain;
+  }
+
+  // Those of the spans and of their heading, each once.
+  const RatedValues& rated_values_in(const Offer& offer) {
+    const auto [entry, is_new] = rated_values_.try_emplace({offer.box, spans_of(offer)});
+    RatedValues& rated = entry->second;
+    if (!is_new) return rated;
+    const auto add = [&](ValueKey key) {
+      const std::pair value(key, chance_of(key));
+      if (value.second > 0 && std::ranges::count(rated, value) == 0) rated.push_back(value);
+    };
+    for (const Span& span : std::span(boxes_[offer.box].spans()).subspan(offer.span, offer.count)) {
+      for (const Value& value : span.values) add(value.key);
+    }
+    std::ranges::for_each(values_in_heading(offer.box), add);
+    return rated;
+  }
+
+  bool is_in_step(ValueKey key, const std::string& step) const {
+    return std::ranges::any_of(boxes_, [&](const RankedBox& box) {
+      return box.hit.step == step && std::ranges::any_of(box.spans(), [&](const Span& span) {
+               return std::ranges::count(span.values, key, &Value::key) > 0;
+             });
+    });
+  }
+
+  const std::vector<ValueKey>& values_in_heading(std::size_t box) {
+    const auto [entry, is_new] = heading_values_.try_emplace(box);
+    if (!is_new) return entry->second;
+    for (const Identifier& found : find_identifiers(draft_.call_of(box)))
+      entry->second.push_back(value_key(found.text));
+    return entry->second;
+  }
+
+  Offer best_offer_in(std::size_t box) {
+    Offer best{box, 0};
+    for (Offer offer{box, 1}; offer.span < boxes_[box].spans().size(); ++offer.span) {
+      if (gain_of(offer) > gain_of(best)) best = offer;
+    }
+    return best;
+  }
+
+  std::vector<Offer> make_offers(std::span<const std::size_t> ranked, float least_gain) const {
+    const std::size_t longest = loop_ != nullptr ? kMaxOfferedSpans : 1;
+    std::vector<Offer> offers;
+    for (const std::size_t box : ranked) {
+      if (boxes_[box].hit.score < least_gain) break;
+      const std::size_t spans = boxes_[box].spans().size();
+      for (std::size_t span = 0; span < spans; ++span) {
+        for (std::size_t count = 1; count <= std::min(spans - span, longest); ++count)
+          offers.push_back({box, span, count});
+      }
+    }
+    return offers;
+  }
+
+  bool take(const Offer& offer) { return take(offer.box, spans_of(offer)); }
+
+  bool take(std::size_t box, SpanSet spans) {
+    if (!draft_.add({{box, spans}})) return false;
+    for (; spans != 0; spans &= spans - 1) {
+      const Span& span = boxes_[box].spans()[std::countr_zero(spans)];
+      said_.insert(span.fingerprint);
+      for (const Value& value : span.values) given_.insert(value.key);
+    }
+    for (const ValueKey key : values_in_heading(box)) given_.insert(key);
+    return true;
+  }
+
+  // Makes two hits one, so that the limit allows another.
+  bool close_shortest_gap() {
+    const std::optional<Gap> gap = draft_.shortest_gap();
+    return gap && draft_.may_fit(2 * gap->tokens) && take(gap->box, gap->spans);
+  }
+
+  void answer_user(std::span<const Offer> offers) {
+    const auto score_of = [&](const Offer& offer) {
+      const RankedBox& box = boxes_[offer.box];
+      return box.hit.superseded_by.empty() && offer.count == 1 ? box.span_scores[offer.span] : 0;
+    };
+    const auto best = std::ranges::max_element(offers, {}, score_of);
+    if (best != offers.end() && score_of(*best) >= kDefaultThreshold) take(*best);
+  }
+
+  void take_densest(std::vector<Offer>& offers, float least_gain) {
+    for (int misfits = 0; misfits < kMaxMisfits;) {
+      std::optional<Offer> densest;
+      float highest = 0;
+      std::erase_if(offers, [&](const Offer& offer) {
+        const float gain = gain_of(offer);
+        const int least_cost = draft_.tokens_in(offer.box, spans_of(offer));
+        if (gain < least_gain || !draft_.may_fit(least_cost)) return true;
+        if (gain <= highest * static_cast<float>(least_cost)) return false;
+        const bool is_new_hit = draft_.stands_alone(offer.box, spans_of(offer));
+        if (is_new_hit && draft_.at_limit()) return false;
+        const int cost = draft_.cost_of(offer.box, spans_of(offer));
+        // Where hits are scarcer than tokens, a small one costs as much as a large one.
+        const int price = is_new_hit ? std::max(cost, draft_.tokens_per_hit()) : cost;
+        if (const float density = gain / static_cast<float>(price);
+            draft_.may_fit(cost) && density > highest) {
+          highest = density;
+          densest = offer;
+        }
+        return false;
+      });
+      if (!densest && draft_.at_limit() && !offers.empty() && close_shortest_gap()) continue;
+      if (!densest) return;
+      if (take(*densest)) continue;
+      ++misfits;
+      std::erase_if(offers, [&](const Offer& offer) {
+        return offer.box == densest->box &&
+               (spans_of(offer) & spans_of(*densest)) == spans_of(*densest);
+      });
+    }
+  }
+
+  // Outwards from what is taken, the better neighbour first.
+  void grow(std::size_t box) {
+    while (draft_.taken(box) != 0) {
+      std::optional<Offer> next;
+      for (Offer offer{box, 0}; offer.span < boxes_[box].spans().size(); ++offer.span) {
+        const bool is_free = (draft_.taken(box) & only_span(offer.span)) == 0;
+        if (is_free && !draft_.stands_alone(box, spans_of(offer)) &&
+            (!next || gain_of(offer) > gain_of(*next)))
+          next = offer;
+      }
+      if (!next || !draft_.may_fit(span_of(*next).tokens) || !take(*next)) return;
+    }
+  }
+
+  // One of up to `spans` comes whole. Of a longer one only a result comes, by its best span.
+  void add_companion(std::size_t box, std::size_t spans) {
+    const auto other = companion_of(boxes_, box);
+    if (!other || draft_.taken(box) == 0 || draft_.has_step_of(*other)) return;
+    const RankedBox& companion = boxes_[*other];
+    const bool is_short = companion.is_whole_step() && companion.spans().size() <= spans;
+    if ((is_short || companion.voice() == Voice::kResult) && take(best_offer_in(*other)) &&
+        is_short)
+      grow(*other);
+  }
+
+  // What the spans are worth by themselves, whatever else the block holds.
+  float worth_of(std::size_t box, SpanSet spans) const {
+    float worth = 0;
+    for (; spans != 0; spans &= spans - 1) {
+      const int span = std::countr_zero(spans);
+      worth += boxes_[box].span_scores[span];
+      if (loop_ == nullptr) continue;
+      for (const Value& value : boxes_[box].spans()[span].values) worth += chance_of(value.key);
+    }
+    return worth;
+  }
+
+  Selection finish(std::vector<Hit> omitted, bool score_by_spans) && {
+    Selection selection = std::move(draft_).finish([&](std::size_t box, SpanSet spans) {
+      return score_by_spans ? share_of(worth_of(box, spans), worth_of(box, all_spans(boxes_[box])))
+                            : 1.0F;
+    });
+    selection.omitted = std::move(omitted);
+    return selection;
+  }
+
+  std::span<const RankedBox> boxes_;
+  const LoopState* loop_;
+  Draft draft_;
+  absl::flat_hash_set<std::uint64_t> said_;
+  absl::flat_hash_set<ValueKey> given_;
+  std::map<std::size_t, std::vector<ValueKey>> heading_values_;
+  absl::flat_hash_map<std::pair<std::size_t, SpanSet>, RatedValues> rated_values_;
+};
+
+}  // namespace
+
+Selection pack_spans(std::span<RankedBox> boxes, const VersionContext& context,
+                     const LoopState* loop, const SelectionOptions& options,
+                     const TokenCounter& count_tokens) {
+  settle_boxes(boxes, context);
+  const bool fills = fills_budget(options);
+  const int usual_budget = !fills ? kTopKBudget : loop != nullptr ? kLoopBudget : kFillingBudget;
+  Packer packer(boxes, loop,
+                {options.budget_tokens.value_or(usual_budget), options.limit,
+                 loop == nullptr || loop->other_episodes, count_tokens});
+  if (fills) return std::move(packer).fill();
+  std::vector<Hit*> hits;
+  for (RankedBox& box : boxes) hits.push_back(&box.hit);
+  const std::vector<std::size_t> chosen = choose_settled(hits, options, loop != nullptr);
+  return chosen.empty() ? Selection() : std::move(packer).keep(chosen);
+}
+
+}  // namespace ocrmem

@@ -1,0 +1,84 @@
+#include "rank/ranker_file.h"
+
+#include <cmath>
+#include <format>
+#include <fstream>
+#include <utility>
+
+#include "base/json.h"
+#include "base/line_reader.h"
+#include "ocrmem/error.h"
+#include "rank/confidence_features.h"
+#include "rank/rows.h"
+#include "rank/value_features.h"
+#include "shipped_ranker.h"
+
+namespace ocrmem {
+namespace {
+
+// Changes whenever old weights would be misread, as they are after any change to the features.
+constexpr const char* kRankerFormat = "ocrmem-ranker-1";
+constexpr std::uintmax_t kMaxRankerBytes = 16 << 20;
+
+Network network_from(const Json& layers, std::size_t inputs) {
+  Network network;
+  for (const Json& each : layers) {
+    Network::Layer& layer = network.layers.emplace_back();
+    each.at("weights").get_to(layer.weights);
+    each.at("biases").get_to(layer.biases);
+    const auto is_sane = [](float value) { return std::abs(value) < 1e4F; };
+    if (layer.biases.empty() ||
+        layer.weights.size() != std::exchange(inputs, layer.biases.size()) * layer.biases.size() ||
+        !std::ranges::all_of(layer.weights, is_sane) || !std::ranges::all_of(layer.biases, is_sane))
+      throw std::invalid_argument("a layer has the wrong size, or an impossible weight");
+  }
+  if (inputs != 1 || network.layers.size() > 4)
+    throw std::invalid_argument("a network has the wrong layers");
+  return network;
+}
+
+RankerWeights weights_from(const Json& file) {
+  if (string_member(file, "format") != kRankerFormat)
+    throw std::invalid_argument(std::format("its format is not {}", kRankerFormat));
+  return {network_from(file.at("spans"), kRowWidth<SpanFeatures>),
+          network_from(file.at("values"), kRowWidth<ValueFeatures>),
+          network_from(file.at("confidence"), kRowWidth<ConfidenceFeatures>)};
+}
+
+Json json_of_network(const Network& network) {
+  const auto rounded = [](const std::vector<float>& values) {
+    Json list = Json::array();
+    for (const double value : values) list.push_back(std::round(value * 1e4) / 1e4);
+    return list;
+  };
+  Json layers;
+  for (const auto& [weights, biases] : network.layers)
+    layers.push_back({{"weights", rounded(weights)}, {"biases", rounded(biases)}});
+  return layers;
+}
+
+}  // namespace
+
+RankerWeights read_ranker(const std::filesystem::path& path) {
+  if (path.empty()) return weights_from(Json::parse(kShippedRanker));
+  std::ifstream file = open_file(path);
+  try {
+    if (std::filesystem::file_size(path) > kMaxRankerBytes)
+      throw std::invalid_argument("it is too large");
+    return weights_from(parse_json(std::string(std::istreambuf_iterator<char>(file), {})));
+  } catch (const std::exception& error) {
+    throw Error(ErrorCode::kInvalidArgument,
+                std::format("{}: not a ranker for this release: {}", path.string(), error.what()));
+  }
+}
+
+void write_ranker(const RankerWeights& weights, const std::filesystem::path& path) {
+  const Json file = {{"format", kRankerFormat},
+                     {"spans", json_of_network(weights.spans)},
+                     {"values", json_of_network(weights.values)},
+                     {"confidence", json_of_network(weights.confidence)}};
+  if (!(std::ofstream(path, std::ios::binary) << dump_json(file) << '\n' << std::flush))
+    throw Error(ErrorCode::kIo, path.string() + ": cannot be written");
+}
+
+}  // namespace ocrmem

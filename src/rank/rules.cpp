@@ -1,0 +1,78 @@
+#include "rank/rules.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rank/corrections.h"
+
+namespace ocrmem {
+namespace {
+
+constexpr std::size_t kSettledBoxes = 16;
+constexpr std::size_t kCorrectedBoxes = 4;
+
+// The spans keep their shares.
+void rescore(RankedBox& box, float old_score, float score) {
+  for (float& span : box.span_scores)
+    span = old_score > 0 ? std::min(span / old_score * score, 1.0F) : score;
+  box.hit.score = score;
+}
+
+void settle_corrections(std::span<RankedBox> boxes) {
+  std::vector<std::size_t> leaders = best_first(boxes);
+  leaders.resize(std::min(leaders.size(), kCorrectedBoxes));
+  for (const std::size_t leader : leaders) {
+    const auto correction = find_correction(boxes, leader);
+    if (!correction || boxes[correction->box].hit.copies == 0) continue;
+    RankedBox& later = boxes[correction->box];
+    Hit& statement = boxes[leader].hit;
+    if (correction->restates) statement.superseded_by = later.hit.step;
+    // A follow-up means nothing without its statement, so it comes just after.
+    const float score =
+        correction->restates ? statement.score : std::nextafter(statement.score, 0.0F);
+    if (score > later.hit.score) rescore(later, later.hit.score, score);
+  }
+}
+
+}  // namespace
+
+std::vector<std::size_t> best_first(std::span<const RankedBox> boxes) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    if (boxes[i].hit.score > 0) order.push_back(i);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+    return std::pair(boxes[i].hit.score, boxes[i].hit.sequence);
+  });
+  return order;
+}
+
+void settle_boxes(std::span<RankedBox> boxes, const VersionContext& context) {
+  std::vector<Hit*> hits;
+  std::vector<float> scores;
+  for (RankedBox& box : boxes) {
+    hits.push_back(&box.hit);
+    scores.push_back(box.hit.score);
+  }
+  settle_versions(hits, context, kSettledBoxes);
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    if (boxes[i].hit.score != scores[i]) rescore(boxes[i], scores[i], boxes[i].hit.score);
+  }
+  settle_corrections(boxes);
+}
+
+std::optional<std::size_t> companion_of(std::span<const RankedBox> boxes, std::size_t box) {
+  const Setting& own = boxes[box].segment.setting;
+  std::optional<int> place;
+  if (own.voice == Voice::kCall) place = own.partner_place;
+  if (own.voice == Voice::kUser && own.voice_after == Voice::kAgent) place = own.place + 1;
+  if (own.voice == Voice::kAgent && own.voice_before == Voice::kUser) place = own.place - 1;
+  const auto found = std::ranges::find_if(boxes, [&](const RankedBox& other) {
+    const Setting& theirs = other.segment.setting;
+    return theirs.episode == own.episode && theirs.place == place && theirs.place_in_step == 0 &&
+           other.hit.copies > 0;
+  });
+  return found == boxes.end() ? std::nullopt : std::optional<std::size_t>(found - boxes.begin());
+}
+
+}  // namespace ocrmem

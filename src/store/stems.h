@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace ocrmem {
+
+// A hash of a term as the index stems it, so that "fails" and "failing" have the same.
+using Stem = std::uint32_t;
+
+// Of terms with spaces between, as append_terms() writes them.
+std::vector<Stem> stems_of_terms(std::string_view terms);
+
+// Of any text, in order.
+std::vector<Stem> stems_of(std::string_view text);
+
+}  // namespace ocrmem
