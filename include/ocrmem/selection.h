@@ -54,8 +54,9 @@ OCRMEM_API TokenCounter make_token_counter(const std::filesystem::path& tokenize
 // From this score, a hit is taken to be relevant.
 inline constexpr float kDefaultThreshold = 0.4F;
 
-// For whole boxes. By default the budget is filled with the best hit and those that score at least 0.01. Setting
-// top_k, threshold or top_k_per_page selects {score >= threshold} and the top K instead.
+// For whole boxes. By default the budget is filled with the best hit and those that score at least
+// 0.01. Setting top_k, threshold or top_k_per_page selects {score >= threshold} and the top K
+// instead.
 struct SelectionOptions {
   // For the whole block, headings included. Unset, it is 4096 for the top K; and for filling 720,
   // or up to 4096 if the best hit needs that.

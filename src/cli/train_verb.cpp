@@ -52,6 +52,7 @@ struct TrainVerb {
   std::string part;
   std::string ranker;
   std::optional<double> held_out;
+  std::optional<int> budget;
   const CLI::App* flags = nullptr;
 
   void describe(CLI::App& verb) {
@@ -68,12 +69,14 @@ struct TrainVerb {
         ->type_name("FILE");
     add_model_flags(verb, options.start,
                     "Compact weights to go on from or to rank with, or DeepSeek-OCR's folder");
-    verb.add_option(
-        "--epochs", options.epochs,
-        "Passes over the data; 0 only refits a locator's priors [compact 6; deepseek 3]");
+    verb.add_option("--epochs", options.epochs,
+                    "Passes over the data; 0 only refits a locator's priors [ranker 5 to 20; "
+                    "compact 6; deepseek 3]");
     verb.add_option("--held-out", held_out,
                     "The share of runs kept to measure the ranker [0.2], or of queries to fit a "
                     "locator's prior [0.05]");
+    verb.add_option("--budget", budget,
+                    "The tokens within which the ranker's gain is measured [1024]");
     verb.add_option("--seed", options.seed, "Of the first weights, the order and the curriculum")
         ->capture_default_str();
     verb.add_flag("--json", json, "Print JSON");
@@ -138,6 +141,7 @@ struct TrainVerb {
                                       .out = options.out,
                                       .from_scratch = ranker == "new",
                                       .epochs = options.epochs,
+                                      .budget_tokens = budget,
                                       .seed = options.seed,
                                       .on_progress = options.on_progress,
                                       .stop = options.stop};
@@ -154,6 +158,7 @@ struct TrainVerb {
 
   void fit_locator() {
     if (!ranker.empty()) throw CLI::ValidationError("--ranker", "needs logs, or --fit ranker");
+    if (budget) throw CLI::ValidationError("--budget", "needs logs, or --fit ranker");
     options.held_out_share = held_out.value_or(options.held_out_share);
     if (!encoder.empty())
       options.encoder = make_sentence_encoder(

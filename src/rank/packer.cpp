@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "rank/draft.h"
 #include "rank/rows.h"
@@ -87,6 +88,8 @@ class Packer {
     std::size_t box;
     std::size_t span;
     std::size_t count = 1;  // Of spans, from that one.
+    // Its gain a token when last rated, before headings. It only falls as others are taken.
+    float ceiling = std::numeric_limits<float>::max();
   };
 
   using RatedValues = std::vector<std::pair<ValueKey, float>>;
@@ -170,14 +173,23 @@ class Packer {
   }
 
   std::vector<Offer> make_offers(std::span<const std::size_t> ranked, float least_gain) const {
-    const std::size_t longest = loop_ != nullptr ? kMaxOfferedSpans : 1;
+    const auto holds_a_rated_value = [&](const Span& span) {
+      return loop_ != nullptr && std::ranges::any_of(span.values, [&](const Value& value) {
+               return chance_of(value.key) >= least_gain;
+             });
+    };
     std::vector<Offer> offers;
     for (const std::size_t box : ranked) {
       if (boxes_[box].hit.score < least_gain) break;
-      const std::size_t spans = boxes_[box].spans().size();
-      for (std::size_t span = 0; span < spans; ++span) {
-        for (std::size_t count = 1; count <= std::min(spans - span, longest); ++count)
-          offers.push_back({box, span, count});
+      SpanSet valued = 0;
+      for (std::size_t last = 0; last < boxes_[box].spans().size(); ++last) {
+        offers.push_back({box, last});
+        if (!holds_a_rated_value(boxes_[box].spans()[last])) continue;
+        valued |= only_span(last);
+        for (std::size_t count = 2; count <= std::min(last + 1, kMaxOfferedSpans); ++count) {
+          if ((valued & only_span(last + 1 - count)) != 0)
+            offers.push_back({box, last + 1 - count, count});
+        }
       }
     }
     return offers;
@@ -211,27 +223,34 @@ class Packer {
     if (best != offers.end() && score_of(*best) >= kDefaultThreshold) take(*best);
   }
 
+  // The offer that adds the most a token. Those that will never be worth taking are erased.
+  std::optional<Offer> find_densest(std::vector<Offer>& offers, float least_gain) {
+    std::optional<Offer> densest;
+    float highest = 0;
+    for (Offer& offer : offers) {
+      if (offer.ceiling <= highest) continue;
+      const float gain = gain_of(offer);
+      const int least_cost = draft_.tokens_in(offer.box, spans_of(offer));
+      offer.ceiling =
+          gain < least_gain || !draft_.may_fit(least_cost) ? 0 : share_of(gain, least_cost);
+      const bool is_new_hit = draft_.stands_alone(offer.box, spans_of(offer));
+      if (offer.ceiling <= highest || (is_new_hit && draft_.at_limit())) continue;
+      const int cost = draft_.cost_of(offer.box, spans_of(offer));
+      // Where hits are scarcer than tokens, a small one costs as much as a large one.
+      const float density =
+          share_of(gain, is_new_hit ? std::max(cost, draft_.tokens_per_hit()) : cost);
+      if (density > highest && draft_.may_fit(cost)) {
+        highest = density;
+        densest = offer;
+      }
+    }
+    std::erase_if(offers, [](const Offer& offer) { return offer.ceiling == 0; });
+    return densest;
+  }
+
   void take_densest(std::vector<Offer>& offers, float least_gain) {
     for (int misfits = 0; misfits < kMaxMisfits;) {
-      std::optional<Offer> densest;
-      float highest = 0;
-      std::erase_if(offers, [&](const Offer& offer) {
-        const float gain = gain_of(offer);
-        const int least_cost = draft_.tokens_in(offer.box, spans_of(offer));
-        if (gain < least_gain || !draft_.may_fit(least_cost)) return true;
-        if (gain <= highest * static_cast<float>(least_cost)) return false;
-        const bool is_new_hit = draft_.stands_alone(offer.box, spans_of(offer));
-        if (is_new_hit && draft_.at_limit()) return false;
-        const int cost = draft_.cost_of(offer.box, spans_of(offer));
-        // Where hits are scarcer than tokens, a small one costs as much as a large one.
-        const int price = is_new_hit ? std::max(cost, draft_.tokens_per_hit()) : cost;
-        if (const float density = gain / static_cast<float>(price);
-            draft_.may_fit(cost) && density > highest) {
-          highest = density;
-          densest = offer;
-        }
-        return false;
-      });
+      const std::optional<Offer> densest = find_densest(offers, least_gain);
       if (!densest && draft_.at_limit() && !offers.empty() && close_shortest_gap()) continue;
       if (!densest) return;
       if (take(*densest)) continue;

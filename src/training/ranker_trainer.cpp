@@ -139,6 +139,7 @@ class RankerTrainer {
     if (held_out_.empty()) return;
     say(std::format("replaying {} runs that were held out", held_out_.size()));
     EvalOptions replay{.bank = options_.bank,
+                       .recall = {.budget_tokens = options_.budget_tokens},
                        .on_progress = [this](std::string_view) { throw_if_stopped(); }};
     report_.before = figure_named(replay_runs(held_out_, replay), "served");
     replay.bank.ranker = options_.out;
@@ -161,6 +162,7 @@ RankerReport train_ranker(const RankerOptions& options) {
   };
   require(!options.data.empty(), "there is no data to train on");
   require(options.held_out_share >= 0 && options.held_out_share < 1, "a share must be from 0 to 1");
+  require(options.budget_tokens.value_or(0) >= 0, "the budget is negative");
   require(options.epochs.value_or(1) > 0, "the epochs must be at least 1");
   require(options.out.has_filename() && !std::filesystem::is_directory(options.out) &&
               std::filesystem::is_directory(std::filesystem::absolute(options.out).parent_path()),

@@ -10,6 +10,7 @@ import tempfile
 import time
 
 ROUNDS = 5
+TURNS = 600  # One after another, as a loop asks them.
 
 
 def read(path):
@@ -36,7 +37,7 @@ def main():
         "a question": [{"text": question["text"]} for question in read(args.questions)],
         "a loop's turn": [
             {"asker": step["episode"], "before": step["id"], "window": 5, "budget": 1024}
-            for step in results[:: max(len(results) // 200, 1)]
+            for step in results[-TURNS:]
         ],
     }
     with tempfile.TemporaryDirectory() as folder:

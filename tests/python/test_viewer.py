@@ -23,7 +23,7 @@ def test_the_page_explains_a_recall_and_text_stays_text(bank, path, tmp_path):
             "--top-k",
             "2",
             "--budget",
-            "200",
+            "110",
             "--out",
             tmp_path / "view.html",
             "valve",
@@ -39,8 +39,11 @@ def test_the_page_explains_a_recall_and_text_stays_text(bank, path, tmp_path):
         assert requests == [page.url]
         assert page.title() == "Why was this recalled?"
         assert page.locator("#box-1-1").text_content() == HOSTILE
-        assert page.locator("a.selected").get_attribute("href") == "#box-1-1"
-        assert page.locator("a.cut").get_attribute("href") == "#box-1-2"
+        assert page.locator("a.selected").get_attribute("href") == "#box-1-2"
+        assert page.locator("a.cut").get_attribute("href") == "#box-1-1"
+        taken = page.locator("#box-1-2 mark").text_content()
+        assert taken in page.locator("#block").text_content()
+        assert 0 < len(taken) < len(page.locator("#box-1-2").text_content())
         assert "restored by an earlier hit" in page.locator("h2").first.text_content()
         assert page.evaluate("[...document.images].every(image => image.naturalWidth >= 512)")
         page.locator('a[href="#box-1-3"]').click()

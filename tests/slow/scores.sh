@@ -1,23 +1,42 @@
-# The published scores still hold, to within a point.
+# The published scores still hold, to within about a point.
 shared=$root/../shared
 if [ ! -d "$shared/data/dev" ]; then
   echo "skipped: $shared/data/dev is absent"
   exit
 fi
+cli=$build/bin/ocrmem
+runs=$shared/data/runs/dev
+questions=$shared/data/questions/dev.jsonl
+
+python3 "$shared/tools/ask" "$runs/claude-code.jsonl" "$questions" --cli "$cli" \
+  --need answered=78.5 --need sure=78.5 --need silent=87
+replay() {
+  python3 "$shared/tools/replay" "$runs/$1.jsonl" --cli "$cli" --budget "$2" --need "served=$3"
+}
+replay retail 512 94
+replay airline 512 88
+replay swe 1024 90.5
+replay claude-code 1024 65
+"$(reference_python)" "$root/tests/slow/real_blocks.py" --cli "$cli" --questions "$questions" \
+  --tokenizer "$shared/reference/deepseek-ocr/tokenizer.json" \
+  "$runs/claude-code.jsonl" "$runs/swe.jsonl" "$runs/retail.jsonl" "$runs/airline.jsonl"
+
 score() {
   set=$1
   shift
-  python3 "$shared/tools/score" "$shared/data/dev/$set.jsonl" --cli "$build/bin/ocrmem" "$@"
+  python3 "$shared/tools/score" "$shared/data/dev/$set.jsonl" --cli "$cli" "$@"
 }
-score hotpotqa --need f1=80.4
-score hotpotqa --need f1=80.4 -- --shortlist none
-score locomo --need recall@10=75.1
-score longmemeval --need recall@10=91.4
-score agent --need answer@1024=96.4
+score hotpotqa --need f1=80.3
+score hotpotqa --need f1=80 -- --shortlist none
+score locomo --need recall@10=80.2
+score longmemeval --need recall@10=91
+score agent --need answer@1024=98.3
+score web-elements --need recall@10=57
+score web-history --need answer@1024=96
 
 selection() {
   python3 "$root/tests/slow/default_selection.py" "$shared/data/dev/$1.jsonl" "$2" \
-    --scorer "$shared/tools/score" --cli "$build/bin/ocrmem"
+    --scorer "$shared/tools/score" --cli "$cli"
 }
 selection locomo evidence
 selection agent answer

@@ -66,6 +66,7 @@ struct RankerOptions {
   bool from_scratch = false;  // Needs both logs and cases.
   double held_out_share = 0.2;  // Of the runs.
   std::optional<int> epochs{};
+  std::optional<int> budget_tokens{};  // Of the replay that measures the gain.
   std::uint64_t seed = 1;
   std::function<void(std::string_view)> on_progress{};
   std::stop_token stop{};
