@@ -37,7 +37,8 @@ class Script:
 
 
 def check_run(bank, script, episode):
-    assert script.prompts[-1].count("has seal") < 12
+    after_the_block = script.prompts[-1].split("%% end memory")[-1]
+    assert after_the_block.count("has seal") == 2
     assert [step.role for step in bank.steps(episode=episode)] == [
         "user",
         *["assistant", "tool"] * 12,
