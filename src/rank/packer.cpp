@@ -54,12 +54,7 @@ class Packer {
       answer_user(offers);
     }
     take_densest(offers, least_gain);
-    for (const std::size_t box : ranked) {
-      if (box != ranked[0] && boxes_[box].hit.score < kDefaultThreshold) break;
-      if (loop_ != nullptr || draft_.taken(box) == 0) continue;
-      grow(box);
-      add_companion(box, 2);
-    }
+    if (loop_ == nullptr) round_out(ranked);
     std::vector<Hit> omitted;
     for (const std::size_t box : ranked) {
       const Offer offer = best_offer_in(box);
@@ -166,8 +161,12 @@ class Packer {
 
   Offer best_offer_in(std::size_t box) {
     Offer best{box, 0};
+    float highest = gain_of(best);
     for (Offer offer{box, 1}; offer.span < boxes_[box].spans().size(); ++offer.span) {
-      if (gain_of(offer) > gain_of(best)) best = offer;
+      if (const float gain = gain_of(offer); gain > highest) {
+        highest = gain;
+        best = offer;
+      }
     }
     return best;
   }
@@ -273,6 +272,16 @@ class Packer {
           next = offer;
       }
       if (!next || !draft_.may_fit(span_of(*next).tokens) || !take(*next)) return;
+    }
+  }
+
+  // Gives what room is left to the rest of the likely boxes, and to their companions.
+  void round_out(std::span<const std::size_t> ranked) {
+    for (const std::size_t box : ranked) {
+      if (box != ranked[0] && boxes_[box].hit.score < kDefaultThreshold) break;
+      if (draft_.taken(box) == 0) continue;
+      grow(box);
+      add_companion(box, 2);
     }
   }
 
