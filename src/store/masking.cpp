@@ -153,7 +153,8 @@ void mask_reading(Reading reading, Step& step) {
 
 }  // namespace
 
-void mask_secrets(Step& step) {
+bool mask_secrets(Step& step) {
+  const std::pair before(step.text, step.meta);
   if (auto reading = Reading::of(step.role, step.meta)) mask_reading(*std::move(reading), step);
   mask(step.text);
   mask(step.meta);
@@ -161,6 +162,7 @@ void mask_secrets(Step& step) {
   if (!step.meta.empty() && absl::StrContains(step.meta, kMask) &&
       !nlohmann::json::accept(step.meta))
     step.meta = dump_json(kMask);
+  return step.text != before.first || step.meta != before.second;
 }
 
 }  // namespace ocrmem
