@@ -11,9 +11,11 @@
 
 namespace {
 
-Model chat_endpoint(const std::string& url, const std::string& name) {
+Model chat_endpoint(const std::string& url, const std::string& name, std::string key_variable) {
+  if (key_variable.empty() && url.starts_with("https://api.openai.com/"))
+    key_variable = "OPENAI_API_KEY";
   cpr::Header headers{{"Content-Type", "application/json"}};
-  if (const char* key = std::getenv("OPENAI_API_KEY")) {
+  if (const char* key = std::getenv(key_variable.c_str())) {
     headers["Authorization"] = std::string("Bearer ") + key;
   }
   return [=](const Json& messages, const Json& tools) {
@@ -34,12 +36,15 @@ Model chat_endpoint(const std::string& url, const std::string& name) {
 int main(int argc, char** argv) try {
   std::string url;
   std::string model;
+  std::string key_variable;
   std::string bank_path = "agent.db";
   int arrivals = 30;
   LoopOptions options;
-  CLI::App app("The reference agent loop. The key, if any, is read from OPENAI_API_KEY.");
+  CLI::App app("The reference agent loop.");
   app.add_option("--url", url, "The endpoint, up to and including /v1")->required();
   app.add_option("--model", model, "The model's name there")->required();
+  app.add_option("--key-variable", key_variable,
+                 "The variable that holds the key; by default OPENAI_API_KEY, for OpenAI only");
   app.add_option("--bank", bank_path, "The bank's file");
   app.add_option("--arrivals", arrivals, "The length of the task")->check(CLI::PositiveNumber);
   app.add_option("--max-turns", options.max_turns, "Stop after this many replies");
@@ -49,7 +54,8 @@ int main(int argc, char** argv) try {
   options.memory = &bank;
   const std::string episode = std::format("depot-{}", bank.store().episodes("default").size() + 1);
   Depot depot(arrivals);
-  std::cout << run_agent(chat_endpoint(url, model), depot.task(episode), options) << '\n'
+  std::cout << run_agent(chat_endpoint(url, model, key_variable), depot.task(episode), options)
+            << '\n'
             << std::format("{} of {} orders shipped\n", depot.shipped(), depot.orders());
   bank.store().end_episode("default", episode);
 } catch (const std::exception& error) {

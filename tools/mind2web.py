@@ -106,7 +106,8 @@ def ask(args: argparse.Namespace, prompt: str, attempt: int = 0) -> str:
         json.dumps(body).encode(),
         {"Content-Type": "application/json"},
     )
-    if key := os.environ.get("OPENAI_API_KEY"):
+    is_openai = request.full_url.startswith("https://api.openai.com/")
+    if key := os.environ.get(args.key_variable or ("OPENAI_API_KEY" if is_openai else "")):
         request.add_unredirected_header("Authorization", f"Bearer {key}")
     try:
         with urllib.request.urlopen(request, timeout=300) as response:
@@ -186,6 +187,7 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=pathlib.Path, help="the published JSON files")
     parser.add_argument("--url", required=True, help="up to and including /v1")
     parser.add_argument("--model", required=True)
+    parser.add_argument("--key-variable", help="by default OPENAI_API_KEY, for OpenAI only")
     parser.add_argument("--cli", default="ocrmem")
     parser.add_argument("--budgets", nargs="+", type=int, default=[1024, 2048, 4096, 8192])
     parser.add_argument("--candidates", type=int, default=50, help="elements shown of each page")

@@ -79,9 +79,6 @@ struct ModelOptions {
   std::filesystem::path backend{};
 };
 
-// True in every build.
-OCRMEM_API bool has_compact_locator();
-
 // The small optical locator that ships with the library. It reads its weights on first use, and
 // needs libtorch only if the options name a GPU or a backend.
 OCRMEM_API std::shared_ptr<Locator> make_compact_locator(const ModelOptions& options = {});
@@ -101,7 +98,9 @@ OCRMEM_API std::shared_ptr<Locator> make_deepseek_locator(const DeepSeekOptions&
 struct EndpointOptions {
   std::string url{};  // Up to and including /v1.
   std::string model{};
-  std::string key_variable = "OPENAI_API_KEY";  // The environment variable that holds the key.
+  // The environment variable that holds the key. If empty, https://api.openai.com is sent
+  // $OPENAI_API_KEY, and any other server no key.
+  std::string key_variable{};
   int concurrency = 4;
   std::chrono::milliseconds timeout = std::chrono::minutes(2);  // For each attempt.
   int retries = 3;  // After 429, 5xx, a time-out or a lost connection.

@@ -55,9 +55,7 @@ unsigned blamed_by(std::string_view refusal, unsigned sent) {
 
 }  // namespace
 
-ChatEndpoint::ChatEndpoint(EndpointOptions options)
-    : options_(std::move(options)),
-      key_(absl::StripAsciiWhitespace(variable(options_.key_variable.c_str()))) {
+ChatEndpoint::ChatEndpoint(EndpointOptions options) : options_(std::move(options)) {
   if ((!options_.url.starts_with("http://") && !options_.url.starts_with("https://")) ||
       options_.model.empty()) {
     throw Error(
@@ -68,12 +66,15 @@ ChatEndpoint::ChatEndpoint(EndpointOptions options)
     throw Error(ErrorCode::kInvalidArgument,
                 "the concurrency and the timeout must be above 0, and the retries not below");
   }
-  if (std::ranges::any_of(key_, absl::ascii_iscntrl)) {
-    throw Error(ErrorCode::kInvalidArgument, options_.key_variable + " holds a control character");
-  }
   constexpr std::string_view kRoute = "/chat/completions";
   options_.url =
       std::string(absl::StripSuffix(absl::StripSuffix(options_.url, "/"), kRoute)).append(kRoute);
+  if (options_.key_variable.empty() && options_.url.starts_with("https://api.openai.com/"))
+    options_.key_variable = "OPENAI_API_KEY";
+  key_ = absl::StripAsciiWhitespace(variable(options_.key_variable.c_str()));
+  if (std::ranges::any_of(key_, absl::ascii_iscntrl)) {
+    throw Error(ErrorCode::kInvalidArgument, options_.key_variable + " holds a control character");
+  }
 }
 
 Completion ChatEndpoint::complete(Extras wanted, const std::function<Json(Extras)>& compose,
@@ -122,6 +123,8 @@ ChatEndpoint::Response ChatEndpoint::post(Json request, const std::stop_token& s
     if (!key_.empty()) absl::StrReplaceAll({{key_, "[key]"}}, &response.text);
     if (response.status_code == 400 || response.status_code == 403 || response.status_code == 422)
       return {.refusal = describe_failure(response)};
+    if (response.status_code == 401 && key_.empty())
+      fail(describe_failure(response) + " (no key was sent; name a variable that holds one)");
     fail(describe_failure(response));
   }
 }

@@ -26,6 +26,13 @@ TEST(Examples, TheDemoShipsEveryOrderOnlyWithMemory) {
               ContainsRegex("before.png[^\n]* 512 pixels\n[^\n]*after.png[^\n]* 1024 pixels"));
 }
 
+TEST(Examples, TheAgentKeepsOpenAisKeyFromOtherServers) {
+  const MockServer server([](const Request&) { return Reply{401}; });
+  run_program(build_path("bin/agent"), {"--url", server.url() + "/v1", "--model", "m"},
+              {.variables = {"OPENAI_API_KEY=k"}});
+  EXPECT_FALSE(server.requests().at(0).headers.contains("Authorization"));
+}
+
 TEST(Examples, TheAgentSpeaksOpenAisChatProtocol) {
   const MockServer server([count = 0](const Request&) mutable {
     return Reply{.body = ++count == 9
@@ -34,9 +41,10 @@ TEST(Examples, TheAgentSpeaksOpenAisChatProtocol) {
         "tool_calls": [{"id": "c", "function": {"name": "next_job", "arguments": "{}"}},
           {"id": "d", "function": {"name": "ship", "arguments": "{\"cut"}}]}}]})"};
   });
-  const Outcome outcome =
-      run_program(build_path("bin/agent"), {"--url", server.url() + "/v1", "--model", "m"},
-                  {.variables = {"OPENAI_API_KEY=k"}});
+  const Outcome outcome = run_program(
+      build_path("bin/agent"),
+      {"--url", server.url() + "/v1", "--model", "m", "--key-variable", "OPENAI_API_KEY"},
+      {.variables = {"OPENAI_API_KEY=k"}});
   const std::vector<Request> requests = server.requests();
   EXPECT_THAT(outcome.out, HasSubstr("Finished.")) << outcome.err;
   ASSERT_THAT(requests, SizeIs(9));

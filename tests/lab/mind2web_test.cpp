@@ -34,6 +34,19 @@ TEST(Mind2Web, ScoresEachKindOfMemoryByTask) {
   EXPECT_THAT(model.requests().at(0).body, HasSubstr("[2] <input> To\\n[3] <a> Help"));
 }
 
+TEST(Mind2Web, SendsOpenAisKeyElsewhereOnlyIfItIsNamed) {
+  const MockServer model([](const Request&) { return Reply{401}; });
+  for (const std::string variable : {"", "OPENAI_API_KEY"}) {
+    run_program("python3",
+                {source_path("tools/mind2web.py"), source_path("tests/fixtures/mind2web.json"),
+                 "--url", model.url(), "--model", "m", "--cli", build_path("bin/ocrmem"),
+                 "--key-variable", variable},
+                {.variables = {"OPENAI_API_KEY=k"}});
+  }
+  EXPECT_FALSE(model.requests().at(0).headers.contains("Authorization"));
+  EXPECT_EQ(model.requests().at(1).headers.at("Authorization"), "Bearer k");
+}
+
 TEST(Mind2Web, RetriesAndGivesNothingForAnActionWithNoRightCandidate) {
   auto tasks = nlohmann::json::parse(read_file(source_path("tests/fixtures/mind2web.json")));
   tasks.erase(1);

@@ -71,6 +71,20 @@ TEST_F(VlmTest, TakesProbabilitiesFromLogprobs) {
               AllOf(HasSubstr("data:image/png;base64,iVBOR"), Not(HasSubstr("<image>"))));
 }
 
+TEST_F(CliTest, OpenAisKeyGoesToAnotherServerOnlyIfItIsNamed) {
+  const MockServer server([](const Request&) { return Reply{401}; });
+  const Launch with_key{.variables = {"OPENAI_API_KEY=k"}};
+  out({"add", "the door code is 12"});
+  std::vector<std::string> recall = {
+      "recall",      "door", "--locator", "vlm",
+      "--vlm-model", "m",    "--vlm-url", server.url() + "/https://api.openai.com/v1"};
+  EXPECT_THAT(run(recall, with_key).err, HasSubstr("no key was sent"));
+  EXPECT_FALSE(server.requests().at(0).headers.contains("Authorization"));
+  recall.insert(recall.end(), {"--vlm-key-variable", "OPENAI_API_KEY"});
+  run(recall, with_key);
+  EXPECT_EQ(server.requests().at(1).headers.at("Authorization"), "Bearer k");
+}
+
 TEST_F(VlmTest, AsksForAListWhereLogprobsAreNotOffered) {
   options_.concurrency = 1;
   always(says("```json\n{\"marks\": [2]}\n```"));

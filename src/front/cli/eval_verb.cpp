@@ -102,10 +102,9 @@ class EvalVerb {
         "Check the answers of a model at this OpenAI-compatible server, up to and including /v1");
     url->needs(command.add_option("--answer-model", options_.answerer.model, "Its name there")
                    ->needs(url));
-    command
-        .add_option("--answer-key-variable", options_.answerer.key_variable,
-                    "The environment variable that holds its key")
-        ->capture_default_str();
+    command.add_option(
+        "--answer-key-variable", options_.answerer.key_variable,
+        "The variable that holds its key; by default OPENAI_API_KEY, for OpenAI only");
     command.add_option("--kind", options_.kinds, "Ask it only these kinds of question")
         ->allow_extra_args(false)
         ->needs(url);

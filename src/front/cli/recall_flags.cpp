@@ -19,10 +19,8 @@ void add_endpoint_flags(CLI::App& command, EndpointOptions& options) {
   command.add_option("--vlm-url", options.url,
                      "An OpenAI-compatible server, up to and including /v1");
   command.add_option("--vlm-model", options.model, "The model's name there");
-  command
-      .add_option("--vlm-key-variable", options.key_variable,
-                  "The environment variable that holds the key")
-      ->capture_default_str();
+  command.add_option("--vlm-key-variable", options.key_variable,
+                     "The variable that holds the key; by default OPENAI_API_KEY, for OpenAI only");
   command.add_option("--vlm-concurrency", options.concurrency, "Requests at once")
       ->check(at_least(1))
       ->capture_default_str();

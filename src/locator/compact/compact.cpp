@@ -88,8 +88,6 @@ Input observe(const Reader& reader, const LocateRequest& request) {
 
 }  // namespace compact
 
-bool has_compact_locator() { return true; }
-
 std::shared_ptr<Locator> make_compact_locator(const ModelOptions& options) {
   return std::make_shared<compact::LazyCompactLocator>("compact", [options] {
     return std::make_shared<compact::CompactLocator>(compact::read_weights(options.model), options);
