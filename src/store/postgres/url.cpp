@@ -13,8 +13,18 @@
 namespace ocrmem {
 namespace {
 
+struct UrlParts {
+  std::string name;  // Safe to print.
+  bool has_secret = false;
+};
+
+// libpq marks what it would hide in a form, but not the SCRAM keys.
+bool is_secret_parameter(const PQconninfoOption& option) {
+  return *option.dispchar == '*' || absl::StartsWith(option.keyword, "scram_");
+}
+
 // libpq's own message would quote the password.
-std::map<std::string, std::string> parts_of_url(const std::string& url) {
+UrlParts parts_of_url(const std::string& url) {
   const auto refuse = [](std::string_view why) {
     return Error(ErrorCode::kInvalidArgument, std::format("the bank's URL {}", why));
   };
@@ -26,28 +36,30 @@ std::map<std::string, std::string> parts_of_url(const std::string& url) {
   if (!options || absl::StrContains(url, '\0'))
     throw refuse("is malformed or has an unknown parameter; percent-encode any sign in a password");
   std::map<std::string, std::string> parts;
+  bool has_secret = false;
   for (const PQconninfoOption* each = options.get(); each->keyword != nullptr; ++each) {
-    if (each->val != nullptr) parts[each->keyword] = each->val;
+    if (each->val == nullptr) continue;
+    parts[each->keyword] = each->val;
+    has_secret = has_secret || is_secret_parameter(*each);
   }
   // The rest of a password with a bare @ or / would be taken for these, and shown.
   if (absl::StrContains(parts["host"] + parts["port"] + parts["dbname"], '@'))
     throw refuse("has an @ after the user; in a password, write @ as %40 and / as %2F");
-  return parts;
+  const std::string name =
+      std::format("postgresql://{}{}{}{}{}/{}", parts["user"], parts["user"].empty() ? "" : "@",
+                  parts["host"], parts["port"].empty() ? "" : ":", parts["port"], parts["dbname"]);
+  for (const char* ending : {"password=", "secret=", "key="}) {
+    if (absl::StrContainsIgnoreCase(name, ending))
+      throw refuse("has a parameter inside a name; put ? before the first, and write @ as %40");
+  }
+  return {name, has_secret};
 }
 
 }  // namespace
 
-std::string pg::name_of_url(const std::string& url) {
-  auto parts = parts_of_url(url);
-  return std::format("postgresql://{}{}{}{}{}/{}", parts["user"], parts["user"].empty() ? "" : "@",
-                     parts["host"], parts["port"].empty() ? "" : ":", parts["port"],
-                     parts["dbname"]);
-}
+std::string pg::name_of_url(const std::string& url) { return parts_of_url(url).name; }
 
-bool experimental::has_password(const std::string& url) {
-  const auto parts = parts_of_url(url);
-  return parts.contains("password") || parts.contains("sslpassword");
-}
+bool experimental::has_password(const std::string& url) { return parts_of_url(url).has_secret; }
 
 bool experimental::is_url(std::string_view location) {
   return absl::StartsWithIgnoreCase(location, "postgres") &&
