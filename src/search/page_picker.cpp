@@ -87,7 +87,9 @@ std::vector<PlannedPage> PagePicker::best_pages(int max_pages) const {
     by_meaning = best_segments(count, allowed);
   }
   const std::array<std::span<const int>, 3> lists = {scores_.wanted, by_words, by_meaning};
-  for (std::size_t rank = 0; rank < count && !basket.full(); ++rank) {
+  const std::size_t ranks =
+      std::min(count, std::max({scores_.wanted.size(), by_words.size(), by_meaning.size()}));
+  for (std::size_t rank = 0; rank < ranks && !basket.full(); ++rank) {
     for (const std::span<const int> list : lists) {
       if (rank < list.size()) basket.offer(list[rank]);
     }

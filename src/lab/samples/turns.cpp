@@ -15,7 +15,7 @@ bool is_argument_name(std::string_view text, std::string_view identifier) {
   return text.substr(identifier.data() + identifier.size() - text.data()).starts_with("\":");
 }
 
-std::size_t window_start(std::span<const Step> steps, int window_steps) {
+std::size_t window_start(std::span<const Step> steps, std::int64_t window_steps) {
   std::size_t first = steps.size();
   while (first > 0 && window_steps > 0) window_steps -= steps[--first].role == "system" ? 0 : 1;
   return first;
@@ -40,7 +40,8 @@ std::vector<Turn> find_turns(std::span<const Step> episode, int window_steps) {
         }
       }
       const std::size_t first = window_start(episode.first(i), window_steps);
-      has_older = has_older || window_start(episode.first(i), window_steps + 1) < first;
+      has_older =
+          has_older || window_start(episode.first(i), std::int64_t{window_steps} + 1) < first;
       if (has_older) turns.push_back({i, first});
     }
     if (!has_older || (step.call_id.empty() && step.tool.empty())) continue;
