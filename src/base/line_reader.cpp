@@ -11,8 +11,8 @@ namespace ocrmem {
 namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 16;
-// A step at the limit, with every byte escaped as \u00XX, and room to spare.
-constexpr std::size_t kMaxRecordBytes = std::size_t{512} << 20;
+// Past this, a line is given all its room at once, as doubling needs thrice its size.
+constexpr std::size_t kMaxDoubledBytes = std::size_t{128} << 20;
 
 }  // namespace
 
@@ -43,19 +43,20 @@ LineReader::LineReader(std::istream& stream, std::string name)
   buffer_ = decode(buffer_);
 }
 
-bool LineReader::append_line(std::string& text) {
+bool LineReader::append_line(std::string& text, std::size_t max_bytes) {
   const std::size_t start = text.size();
   while (refill()) {
     const std::string_view rest = peek();
     const auto* end =
         std::ranges::find_if(rest, [](char byte) { return byte == '\n' || byte == '\r'; });
     const bool found = end != rest.end();
+    if (text.size() > kMaxDoubledBytes) text.reserve(max_bytes + 4 * kChunkBytes);
     text.append(rest.begin(), found ? end + 1 : end);
     offset_ += end - rest.begin() + (found ? 1 : 0);
-    if (text.size() > kMaxRecordBytes) {
+    if (text.size() - (found ? 1 : 0) > max_bytes) {
       throw error_at(line_number_ + 1,
                      {ErrorCode::kLimitExceeded,
-                      std::format("a record is over the limit of {} MiB", kMaxRecordBytes >> 20)});
+                      std::format("a record is over the limit of {} MiB", max_bytes >> 20)});
     }
     if (!found) continue;
     if (text.back() == '\r' && refill() && buffer_[offset_] == '\n') text += buffer_[offset_++];

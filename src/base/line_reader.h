@@ -9,6 +9,7 @@
 #include <string>
 
 #include "ocrmem/error.h"
+#include "ocrmem/limits.h"
 
 namespace ocrmem {
 
@@ -22,7 +23,8 @@ class LineReader {
   LineReader(std::istream& stream, std::string name);
 
   // Appends the next line with its line break, which is LF, CRLF or CR. False at the end.
-  bool append_line(std::string& text);
+  // Throws if that makes the text longer than `max_bytes`.
+  bool append_line(std::string& text, std::size_t max_bytes = kMaxStepBytes);
 
   // Some of what has not been read yet: at first, up to 64 KiB.
   std::string_view peek() const { return std::string_view(buffer_).substr(offset_); }

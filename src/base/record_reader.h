@@ -22,7 +22,7 @@ class RecordReader {
   explicit RecordReader(LineReader& lines, OnBadLine on_bad_line = {})
       : lines_(lines), on_bad_line_(std::move(on_bad_line)) {}
 
-  // An Error names the file and the line.
+  // An Error names the file and the line. An array of millions of values comes as several.
   std::optional<Json> next();
 
   // Calls `use(record)` for each, and for each item of one that is an array. An Error that it
@@ -30,18 +30,19 @@ class RecordReader {
   template <typename Use>
   void for_each_item(const Use& use) {
     while (auto record = next()) {
-      std::size_t item = 0;
       try {
         if (!record->is_array()) {
           use(*record);
           continue;
         }
         for (Json& element : *record) {
-          ++item;
+          ++items_;
           use(element);
         }
       } catch (const Error& error) {
-        throw located(error, item);
+        throw located(error, items_);
+      } catch (const std::bad_alloc&) {
+        throw out_of_memory();
       }
     }
   }
@@ -51,14 +52,20 @@ class RecordReader {
   std::optional<std::size_t> unfinished_line() const { return unfinished_line_; }
 
  private:
-  std::optional<Json> parse(const std::string& text);
+  std::optional<Json> parse_part();
+  std::optional<Json> parse(std::string_view text);
   bool read_text(std::string& text);
+  Error out_of_memory() const;
   Error located(const Error& error, std::size_t item) const;
 
   LineReader& lines_;
   OnBadLine on_bad_line_;
   std::optional<bool> one_a_line_;  // Known from the first record.
   std::size_t line_ = 0;
+  std::string text_;        // Of the record at hand,
+  std::size_t parsed_ = 0;  // and how much of that has been given out.
+  std::size_t lines_in_part_ = 0;
+  std::size_t items_ = 0;
   std::optional<std::size_t> unfinished_line_;
 };
 
