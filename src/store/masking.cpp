@@ -1,168 +1,188 @@
 #include "store/masking.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <array>
 
 #include "base/json.h"
-#include "base/pattern.h"
-#include "store/screen_steps.h"
+#include "store/secret_finder.h"
 
-// A secret is known by its maker's prefix or by the words before it, never by looking random, so
-// hashes and ids survive. The rules take no lone quote and no half of an escape, so JSON stays
-// JSON.
 namespace ocrmem {
 namespace {
 
-// A word starts after a sign, or after an escape or a colour code, which end in a letter.
-constexpr std::string_view kByPrefix = R"re((?x)
-  (?: (?<![A-Za-z0-9]) | (?<=\\[nrt]) | (?<=[\[;][0-9]m|[\[;][0-9]{2}m|;[0-9]{3}m|\[m|\[K) | (?<=%3D|%20) )
-  (?: # OpenAI, Anthropic and others. A branch such as sk-1234-fix-login has no long run.
-      sk- (?= [\w-]{0,60}? (?: [A-Za-z0-9]{20} | [a-z0-9][A-Z][A-Za-z0-9]{8} ) ) [A-Za-z0-9_-]{16,}+
-    | (?: [sr]k_(?:live|test|prod)_ | whsec_ | gh[pousr]_ | github_pat_ | gl(?:pat|ptt|rt|dt|ft|oas|agent|cbt|soat)-
-        | gl(?:c|sa)_ | xox[abeoprs](?:\.xox[bp])?- | xapp- | pypi-Ag | AIza | ya29\. | GOCSPX- | gsk_ | xai- | pplx-
-        | tvly- | lsv2_ | pcsk_ | nvapi- | do[opr]_v1_ | shp(?:at|ca|pa|ss)_ | sq0(?:atp|csp)- | lin_api_
-        | ntn_ | sntry[su]_ | pscale_(?:tkn|pw|oauth)_ | dp\.(?:pt|st)\. | hv[sb]\. | PMAK- | NRAK- | sbp_
-        | sb_secret_ | dckr_pat_ | rubygems_ | tskey- | figd_ | xkeysib- | AGE-SECRET-KEY- | ATATT3 | ops_eyJ )
-      (?=[a-z_-]{0,200}+[A-Z0-9] | [a-z]{20}) [A-Za-z0-9_-]{16,}+ (?: \.[A-Za-z0-9_-]{16,}+ ){0,3}+
-    | (?: hf_ | npm_ | r8_ | AKC[a-z] | dapi(?=[0-9a-f]{32}) ) [A-Za-z0-9]{30,}+
-    | (?: AKIA | ASIA | ABIA | ACCA ) [A-Z0-9]{16} (?![A-Za-z0-9])
-    | SG\. [\w-]{22} \. [\w-]{43}                               # SendGrid
-    | SK [0-9a-f]{32} \b | key- [0-9a-f]{32} \b | [0-9a-f]{32} -us[0-9]{1,2} \b  # Twilio, Mailgun, Mailchimp
-    | (?:bot)? [0-9]{8,10} :AA [\w-]{33}                        # Telegram
-    | [MNO][\w-]{23,27} \. [\w-]{6} \. [\w-]{27,38} (?<=[A-Za-z0-9]) (?<![a-z_]{8})  # Discord
-    | [\w~.]{3} [0-9] Q~ [\w~.-]{31,34}                         # Microsoft Entra
-    | (?: hooks\.slack\.com/(?:services|workflows|triggers)/ | discord(?:app)?\.com/api/webhooks/ ) \K [\w/-]{30,}+
-    | eyJ [A-Za-z0-9_-]{8,4000}+ \. eyJ [A-Za-z0-9_-]{8,}+ \. [A-Za-z0-9_-]*+ )
-)re";
+// A mask may change what stands around the next secret, so a text is masked until it settles.
+constexpr int kMaxMaskingRounds = 8;
 
-// All between the markers, however its lines are numbered, quoted or escaped. If one marker was cut
-// off, the lines that are left.
-constexpr std::string_view kPrivateKey = R"re((?xs)
-  (?(DEFINE) (?<kind> [A-Z0-9\ ]{0,30}? PRIVATE\ KEY (?:\ BLOCK)? \ ?-{4,5} ) )
-    BEGIN (?&kind) \K (?= (?: \s | \\++[nr] )++ [-+\s0-9→:]{0,12}+ [A-Za-z0-9+/=]{4} | .{0,300}? [A-Za-z0-9+/=]{40} )
-    (?: (?= .{1,20000}? ----- ) (?: [^-]++ | -(?!----\ ?(?:BEGIN|END)) )++ (?= -----\ ?END )
-      | (?: .{0,200}? [A-Za-z0-9+/=]{40,}+ )++ (?: (?: \r?\n | \\n ) [-+\ \t0-9→:]{0,12}+ [A-Za-z0-9+/=]{4,}+ )? )
-  | (?<![A-Za-z0-9+/=\\]) [A-Za-z0-9+/=]{60,80}+ (?= .{0,8000}? -----END (?&kind) )
-    (?: (?: [-\s→:\\] (?!----) )++ [A-Za-z0-9+/=]{1,80}+ )*+ (?= [-\s\\]{0,8}? -----END )
-)re";
+constexpr std::string_view kPrivateOpening = "<private>";
+constexpr std::string_view kPrivateClosing = "</private>";
 
-constexpr std::string_view kByContext = R"re((?x)
-  (?(DEFINE)
-    (?<quote> \\{0,3}+ ["'] )
-    (?<is> (?&quote)? \]? (?: :\ (?:str|string|String) (?=\ =) )? [\ \t]{0,8}+ (?: := | => | = (?!=) | : (?!:) ) [\ \t]{0,8}+ )
-    # What stands for a secret: a variable, a blank to fill in, or a mask.
-    (?<blank> \$[{(A-Z_] | \$[a-z_]++(?![0-9]) | \{ | < | %[s(] | \[ [A-Za-z]++ \] | \*\*\* | \.\.\. | [xX]{4} | (?i: your[_\ -] | true\b | false\b | none\b | null\b )
-            | [A-Z]++ (?: _[A-Z0-9]++ )++ (?![\w]) )
-    # Code: a call, a member, or the name of a type or a variable.
-    (?<code> [A-Za-z_][\w.]{0,100}+ [(\[<] | [A-Za-z_]\w{0,60}+ (?: \.[a-z_]\w{0,60}+ )++ (?![^\s,;)}\\"'])
-           | [A-Za-z_]\w{0,60}? (?i: token | key | secret | password | credentials? | auth | str | string | array | type ) (?![\w@!#$%^*+/=-]) )
-    (?<has_digit> [A-Za-z_.+/!@\#$%^*~-]{0,200}+ [0-9] )
-    (?<argument> (?!-|(?&blank)) [^\s"'`\\;&|)]++ ) )
-    (?i: bearer ) \ \K (?=[a-z]{0,200}+[A-Z0-9]) (?!(?&blank)) [A-Za-z0-9._~+/=-]{16,}+
-  | (?i: authorization ) (?&is) (?&quote)? (?i: basic | token | bot | apikey ) \ \K (?!(?&blank)) (?=[a-z]{0,200}+[A-Z0-9=]) [A-Za-z0-9._~+/=-]{8,}+
-  | :// [^\s/:@"'\\]{0,100}+ : \K (?!(?&blank)) [^\s/"'\\]{1,200} (?=@)
-  | [?&;] (?: sig | X-Amz-Signature ) = \K [A-Za-z0-9%+/=]{30,}+
-  # On a command line.
-  | (?: --[\w-]{0,20}? (?i: password | passwd | passphrase | secret | token | api-?key ) (?: = | \ ++ (?! [a-z]{1,10}\b(?![-_@!.]) ) )
-      | \b (?: mysql\w{0,8} | mariadb[\w-]{0,8} ) \b [^\n|;&]{0,200}? \ -p
-      | \b (?: sshpass | docker\ login [^\n|;&]{0,200}? | mongo\w{0,8}\b [^\n|;&]{0,200}? ) \ -p\ ?
-      | \b redis-cli\b [^\n|;&]{0,200}? \ -a[ ]
-      | \b curl\b [^|;&]{0,400}? \s (?: -u\ ? | --user[\ =] ) (?&quote)? [^\s:"'\\]{0,100}+ : )
-    (?: (?&quote) \K (?!(?&blank)) [^"'\\\n]{1,200}+ (?=(?&quote)) | \K (?&argument) )
-  # A password, which may be any word or phrase.
-  | (?i: password | passwd | passphrase | [_;-] (?: pass | pwd ) ) (?&is)
-    (?: (?&quote) \K (?!(?&blank)|\s) (?: [^"'\\\n]{4,100}+ (?=(?&quote)) (?<![\s:=]) | [^\s"'\\]{6,}+ )
-      | \K (?!(?&blank)|(?&code)) (?: (?=(?&has_digit)) | (?<=[A-Z]=) ) [^\s"'`\\,;&(){}<>]{6,}+ )
-  # A key. Parsers and language models have tokens too, so a quoted one is not just a word.
-  | (?i: secret (?:_key_base)? | [_-]token | (?: access | auth | refresh | api | session ) token | credentials?
-       | (?: api | access | private | secret | auth | account | encryption | signing | master | license | client ) [_-]? key (?:-data)?
-       | token (?= (?&is) (?&quote)? (?: (?&has_digit) | [\w-]{16} ) ) ) (?&is)
-    (?: (?&quote) \K (?!(?&blank)) [^\s"'\\]{6,}+
-      | \K (?!(?&blank)|(?&code)|[0-9.]{1,19}+(?![^\s,;)}\\"])) (?=(?&has_digit)) [^\s"'`\\,;&(){}<>]{6,}+ )
-)re";
+bool is_json_document(std::string_view text) {
+  text = absl::StripLeadingAsciiWhitespace(text);
+  return !text.empty() && absl::StrContains("{[\"", text[0]) && nlohmann::json::accept(text);
+}
 
-// Nested tags count as one passage, and one that is never closed is a mere mention.
-constexpr std::string_view kPrivateTag = R"re((?i)</?private>)re";
+// As in `<private>`, or "a <private> tag". The tag ends at `end`.
+bool is_mere_mention(std::string_view text, std::size_t end) {
+  const std::string_view before = text.substr(0, end - kPrivateOpening.size());
+  const std::string_view after = text.substr(end);
+  if (before.ends_with('`') || after.starts_with('`')) return true;
+  if (!after.empty() && absl::StrContains("\"'\1\2\3", after[0]) && before.ends_with(after[0]))
+    return true;
+  return std::ranges::any_of(std::array{" tag", " marker", " element", " block"},
+                             [&](const char* word) { return after.starts_with(word); });
+}
 
-void replace_with_mask(std::string& text, const std::vector<std::string_view>& secrets) {
-  if (secrets.empty()) return;
-  std::string masked;
-  const char* rest = text.data();
-  for (const std::string_view secret : secrets) {
-    masked.append(rest, secret.begin()).append(kMask);
-    rest = secret.data() + secret.size();
+// Nested tags count as one passage. One that is never closed runs to the end of the text, or of its
+// string if `original` is JSON.
+void add_private_passages(std::string_view text, std::string_view original,
+                          std::vector<ByteRange>& found) {
+  std::vector<std::size_t> open;
+  for (std::size_t at = text.find('<'); at != std::string_view::npos; at = text.find('<', at + 1)) {
+    if (absl::StartsWithIgnoreCase(text.substr(at), kPrivateOpening)) {
+      const std::size_t end = at + kPrivateOpening.size();
+      if (!text.substr(0, at).ends_with('`') || !text.substr(end).starts_with('`'))
+        open.push_back(end);
+    } else if (!open.empty() && absl::StartsWithIgnoreCase(text.substr(at), kPrivateClosing)) {
+      found.push_back({open.back(), at});
+      open.pop_back();
+    }
   }
-  text = std::move(masked.append(rest, text.size() - (rest - text.data())));
+  const bool is_json = !open.empty() && is_json_document(original);
+  std::size_t end = 0;
+  for (const std::size_t begin : open) {
+    if (begin < end || is_mere_mention(text, begin)) continue;
+    end = is_json ? text.find('"', begin) : text.size();
+    found.push_back({begin, std::min(end, text.size())});
+  }
 }
 
-void mask_matches(const Pattern& pattern, std::string& text) {
-  std::vector<std::string_view> secrets;
-  pattern.for_each_match(text, [&](std::string_view secret) { secrets.push_back(secret); });
-  replace_with_mask(text, secrets);
+std::vector<ByteRange> joined_in_order(std::vector<ByteRange> ranges) {
+  std::ranges::sort(ranges);
+  std::vector<ByteRange> joined;
+  for (const ByteRange& range : ranges) {
+    if (!joined.empty() && range.begin <= joined.back().end) {
+      joined.back().end = std::max(joined.back().end, range.end);
+    } else if (range.begin < range.end) {
+      joined.push_back(range);
+    }
+  }
+  return joined;
 }
 
-void mask_private_passages(std::string& text) {
-  static const Pattern kTag(kPrivateTag);
-  std::vector<const char*> open;
-  std::vector<std::string_view> passages;
-  kTag.for_each_match(text, [&](std::string_view tag) {
-    if (tag[1] != '/') open.push_back(tag.data() + tag.size());
-    if (tag[1] != '/' || open.empty()) return;
-    while (!passages.empty() && passages.back().data() > open.back()) passages.pop_back();
-    passages.emplace_back(open.back(), tag.data());
-    open.pop_back();
+// The quote of the key, if the secret is a number in a JSON object. Its mask needs quotes too.
+std::string_view quote_for_number(std::string_view text, const ByteRange& secret) {
+  const std::string_view value = text.substr(secret.begin, secret.end - secret.begin);
+  const std::string_view before = absl::StripTrailingAsciiWhitespace(text.substr(0, secret.begin));
+  if (!before.ends_with("\":") || !std::ranges::all_of(value, absl::ascii_isdigit)) return "";
+  const std::size_t quote = before.size() - 2;
+  const std::size_t first = before.substr(0, quote).find_last_not_of('\\') + 1;
+  return before.substr(first, quote + 1 - first);
+}
+
+// Cuts the secrets to what lies inside the values of a JSON text.
+std::vector<ByteRange> inside_json_values(std::string_view text,
+                                          std::span<const ByteRange> secrets) {
+  std::vector<ByteRange> parts;
+  auto secret = secrets.begin();
+  for (std::size_t at = 0; secret != secrets.end();) {
+    const std::size_t opening = std::min(text.find('"', at), text.size());
+    for (; secret != secrets.end() && secret->end <= opening; ++secret) {
+      if (secret->begin >= at && !quote_for_number(text, *secret).empty()) parts.push_back(*secret);
+    }
+    std::size_t closing = opening + 1;
+    while (closing < text.size() && text[closing] != '"') closing += text[closing] == '\\' ? 2 : 1;
+    at = std::min(closing + 1, text.size());
+    const bool is_key = absl::StripLeadingAsciiWhitespace(text.substr(at)).starts_with(':');
+    for (; secret != secrets.end() && secret->begin < closing; ++secret) {
+      const ByteRange part{std::max(secret->begin, opening + 1), std::min(secret->end, closing)};
+      if (part.begin < part.end && (!is_key || secret->begin > opening)) parts.push_back(part);
+      if (secret->end > closing) break;
+    }
+  }
+  return parts;
+}
+
+// In order and apart, and without those that are masked already.
+std::vector<ByteRange> find_secrets(std::string_view text) {
+  const std::string plain = unescaped(text);
+  std::vector<ByteRange> secrets = match_secret_rules(plain);
+  add_private_passages(plain, text, secrets);
+  secrets = joined_in_order(std::move(secrets));
+  map_to_escaped(text, secrets);
+  if (!secrets.empty() && is_json_document(text)) secrets = inside_json_values(text, secrets);
+  std::erase_if(secrets, [&](const ByteRange& secret) {
+    return text.substr(secret.begin, secret.end - secret.begin) == kMask;
   });
-  replace_with_mask(text, passages);
-}
-
-void mask(std::string& text) {
-  if (text.empty()) return;
-  if (absl::StrContains(text, "</")) mask_private_passages(text);
-  if (absl::StrContains(text, "PRIVATE KEY")) {
-    static const Pattern kKeys(kPrivateKey);
-    mask_matches(kKeys, text);
-  }
-  static const Pattern kPrefixes(kByPrefix);
-  static const Pattern kContexts(kByContext);
-  mask_matches(kPrefixes, text);
-  mask_matches(kContexts, text);
+  return secrets;
 }
 
 // Moves each word to where it now stands, and drops those that a mask has taken whole.
-void mask_reading(Reading reading, Step& step) {
-  const std::string unmasked = step.text;
-  mask(step.text);
-  if (step.text == unmasked) return;
-  std::vector<PlacedWord> kept;
-  std::size_t end = 0;
-  for (const std::string_view piece : absl::StrSplit(step.text, kMask)) {
-    const std::size_t begin = unmasked.find(piece, end);
-    if (begin == std::string::npos) break;
-    end = begin + piece.size();
-    const std::size_t now = piece.data() - step.text.data();
-    for (const PlacedWord& word : reading.words) {
-      if (word.begin < end && word.end > begin) {
-        kept.push_back({now + std::max(word.begin, begin) - begin,
-                        now + std::min(word.end, end) - begin, word.rect});
-      }
-    }
+void move_words(std::span<const ByteRange> secrets, std::span<const ByteRange> masks,
+                std::vector<PlacedWord>& words, std::vector<Rect>& taken) {
+  for (PlacedWord& word : words) {
+    const std::size_t first =
+        std::ranges::upper_bound(secrets, word.begin, {}, &ByteRange::end) - secrets.begin();
+    const std::size_t last =
+        std::ranges::lower_bound(secrets, word.end, {}, &ByteRange::begin) - secrets.begin();
+    if (first < last) taken.push_back(word.rect);
+    const auto moved = [&](std::size_t offset, std::size_t secrets_before) {
+      return secrets_before == 0
+                 ? offset
+                 : offset - secrets[secrets_before - 1].end + masks[secrets_before - 1].end;
+    };
+    word.begin = first < last && secrets[first].begin <= word.begin ? masks[first].end
+                                                                    : moved(word.begin, first);
+    word.end = first < last && secrets[last - 1].end >= word.end ? masks[last - 1].begin
+                                                                 : moved(word.end, last);
   }
-  reading.words = std::move(kept);
-  step.meta = reading.to_meta();
+  std::erase_if(words, [](const PlacedWord& word) { return word.begin >= word.end; });
+}
+
+// Returns where the masks stand.
+std::vector<ByteRange> replace_with_masks(std::string& text, std::span<const ByteRange> secrets) {
+  std::string masked;
+  std::vector<ByteRange> masks;
+  std::size_t rest = 0;
+  for (const ByteRange& secret : secrets) {
+    const std::string_view quote = quote_for_number(text, secret);
+    const std::size_t begin = masked.append(text, rest, secret.begin - rest).size();
+    masks.push_back({begin, masked.append(quote).append(kMask).append(quote).size()});
+    rest = secret.end;
+  }
+  text = std::move(masked.append(text, rest));
+  return masks;
+}
+
+bool mask_text(std::string& text, std::vector<PlacedWord>& words, std::vector<Rect>& taken) {
+  for (int round = 0;; ++round) {
+    std::vector<ByteRange> secrets = find_secrets(text);
+    if (secrets.empty()) return round > 0;
+    if (round == kMaxMaskingRounds) {
+      secrets = {{0, text.size()}};
+      if (is_json_document(text)) secrets = inside_json_values(text, secrets);
+    }
+    move_words(secrets, replace_with_masks(text, secrets), words, taken);
+    if (round == kMaxMaskingRounds) return true;
+  }
 }
 
 }  // namespace
 
+std::vector<Rect> mask_words(std::string& text, std::vector<PlacedWord>& words) {
+  std::vector<Rect> taken;
+  mask_text(text, words, taken);
+  return taken;
+}
+
 bool mask_secrets(Step& step) {
-  const std::pair before(step.text, step.meta);
-  if (auto reading = Reading::of(step.role, step.meta)) mask_reading(*std::move(reading), step);
-  mask(step.text);
-  mask(step.meta);
-  // A passage may have run from one string of the metadata into another.
-  if (!step.meta.empty() && absl::StrContains(step.meta, kMask) &&
-      !nlohmann::json::accept(step.meta))
-    step.meta = dump_json(kMask);
-  return step.text != before.first || step.meta != before.second;
+  std::optional<Reading> reading = Reading::of(step.role, step.meta);
+  std::vector<PlacedWord> no_words;
+  std::vector<Rect> taken;
+  const bool text_changed = mask_text(step.text, reading ? reading->words : no_words, taken);
+  if (reading && text_changed) step.meta = reading->to_meta();
+  return mask_text(step.meta, no_words, taken) || text_changed;
 }
 
 }  // namespace ocrmem
