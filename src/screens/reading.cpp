@@ -5,8 +5,11 @@
 
 #include "base/parallel.h"
 #include "base/utf8.h"
+#include "ocrmem/limits.h"
 #include "ocrmem/screens.h"
+#include "screens/blot.h"
 #include "screens/rows.h"
+#include "store/images.h"
 #include "store/masking.h"
 #include "store/validation.h"
 #include "store/writing.h"
@@ -30,7 +33,8 @@ std::vector<PendingImage> find_pending(Reader& reader, const ReadImagesOptions& 
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const Presence presence = found[i].presence;
-    if (presence == Presence::kForgotten || (presence == Presence::kStored && !options.again))
+    if (presence == Presence::kForgotten || (presence == Presence::kStored && !options.again) ||
+        options.put_off.contains(uses[i].image))
       continue;
     const auto [place, is_new] = places.try_emplace({uses[i].scope, uses[i].image}, pending.size());
     if (is_new) pending.push_back({uses[i].scope, uses[i].image});
@@ -39,34 +43,97 @@ std::vector<PendingImage> find_pending(Reader& reader, const ReadImagesOptions& 
   return pending;
 }
 
+// What came of reading an image.
+struct ImageOutcome {
+  ScreenText screen{};
+  std::optional<Image> blotted{};  // To be stored in its place.
+  std::string failure{};
+  bool stays_pending = false;
+};
+
+bool masks_images_of(Storage& bank, std::string_view scope) {
+  return bank.options().mask_secrets ||
+         bank.ask([&](Reader& reader) { return reader.scope(scope).masks_images; });
+}
+
+ImageOutcome read_image(const ImageReader& reader, const Image& image, bool masks,
+                        const std::stop_token& stop) try {
+  ImageOutcome outcome{join_rows(reader.read(image, stop))};
+  validate(Step{.text = outcome.screen.text});
+  if (!masks) return outcome;
+  const std::vector<Rect> taken = mask_words(outcome.screen.text, outcome.screen.words);
+  if (!taken.empty()) outcome.blotted = blot(image, taken);
+  return outcome;
+} catch (const Error& error) {
+  return {.failure = error.what(),
+          .stays_pending = error.code() != ErrorCode::kInvalidArgument &&
+                           error.code() != ErrorCode::kLimitExceeded};
+} catch (const std::exception& error) {
+  return {.failure = error.what(), .stays_pending = true};
+}
+
+std::vector<StoredStep> whole_steps(Writer& writer, const PendingImage& image,
+                                    const std::vector<std::string>& ids) {
+  return writer.steps({.scope = image.scope, .ids = ids, .detail = StepQuery::Detail::kWhole});
+}
+
+// Puts the blotted image into its owner, and returns that image's name. `steps` gets the owner, and
+// what was read from its other images, as replacing the owner removes that.
+std::string replace_image(Writer& writer, const PendingImage& image, const Image& blotted,
+                          const StoredStep& owner, std::vector<Step>& steps) {
+  Step& step = steps.emplace_back(whole_steps(writer, image, {owner.step.id}).at(0).step);
+  std::vector<Image*> places;
+  std::vector<std::string> other_screens;
+  for (Image& each : step.images) {
+    if (const std::string name = name_of(each); name != image.name) {
+      other_screens.push_back(screen_id(step.id, name));
+    } else {
+      places.push_back(&(each = blotted));
+    }
+  }
+  if (size_of(step) > kMaxStepBytes) {
+    for (Image* place : places) *place = withhold(blotted);
+  }
+  std::string name = name_of(*places.at(0));
+  for (StoredStep& screen : whole_steps(writer, image, other_screens))
+    steps.push_back(std::move(screen.step));
+  return name;
+}
+
 // The owner may have been forgotten or replaced while its image was read.
 void keep_reading(Writer& writer, const PendingImage& image, const std::string& owner,
-                  const ScreenText& screen, bool masks) {
+                  const ImageOutcome& outcome) {
   const std::vector<StoredStep> owners = writer.steps(
       {.scope = image.scope, .ids = {{owner}}, .detail = StepQuery::Detail::kImageNames});
   if (owners.empty() || std::ranges::count(owners.front().image_names, image.name) == 0) return;
-  Step step{.scope = image.scope,
-            .id = screen_id(owner, image.name),
-            .episode = owners.front().step.episode,
-            .role = std::string(kScreenRole),
-            .text = screen.text,
-            .time = owners.front().step.time,
-            .meta = Reading{owner, image.name, screen.words}.to_meta()};
-  if (masks || writer.scope(image.scope).masks_images) mask_secrets(step);
-  add_prepared(writer, {{prepare(step, false)}}, {.replace = true, .revive = false}, false);
+  std::vector<Step> steps;
+  const std::string name =
+      outcome.blotted ? replace_image(writer, image, *outcome.blotted, owners.front(), steps)
+                      : image.name;
+  steps.push_back({.scope = image.scope,
+                   .id = screen_id(owner, name),
+                   .episode = owners.front().step.episode,
+                   .role = std::string(kScreenRole),
+                   .text = outcome.screen.text,
+                   .time = owners.front().step.time,
+                   .meta = Reading{owner, name, outcome.screen.words}.to_meta()});
+  std::vector<Prepared> prepared;
+  for (const Step& step : steps) prepared.push_back(prepare(step, false));
+  // An owner that was revived with its original image left the blotted one's reading forgotten.
+  add_prepared(writer, prepared, {.replace = true, .revive = outcome.blotted.has_value()}, false);
 }
 
-// An image that gives nothing is noted, so that it is not tried at every call.
-void keep(Storage& bank, const PendingImage& image, const ScreenText& screen) {
-  if (screen.text.empty()) {
+// An image that can give nothing is noted, so that it is not tried at every call.
+void keep(Storage& bank, const PendingImage& image, const ImageOutcome& outcome) {
+  if (outcome.stays_pending) return;
+  if (outcome.screen.text.empty()) {
     bank.write({{image.scope}},
                [&](Writer& writer) { writer.note_blank_image(image.scope, image.name); });
     return;
   }
   for (const std::string& owner : image.owners) {
-    bank.write({{image.scope}}, [&](Writer& writer) {
-      keep_reading(writer, image, owner, screen, bank.options().mask_secrets);
-    });
+    bank.write({{image.scope}},
+               [&](Writer& writer) { keep_reading(writer, image, owner, outcome); });
   }
 }
 
@@ -78,35 +145,30 @@ ReadImagesReport read_images(Store& store, const ReadImagesOptions& options) {
   const std::vector<PendingImage> pending =
       bank.read([&](Reader& reader) { return find_pending(reader, options); });
   ReadImagesReport report;
-  if (pending.empty()) return report;
+  if (pending.empty() && options.tesseract.languages.empty()) return report;
   const auto reader = options.reader ? options.reader : make_tesseract_reader(options.tesseract);
 
   // They are read in any order, but kept in the order of their steps.
   std::mutex mutex;
-  std::map<std::size_t, ScreenText> waiting;
+  std::map<std::size_t, ImageOutcome> waiting;
   std::size_t kept = 0;
   const auto read_one = [&](std::size_t index, const std::stop_token& stop) {
     const PendingImage& wanted = pending[index];
     const auto image =
         bank.ask([&](Reader& stored) { return stored.image(wanted.scope, wanted.name); });
-    ScreenText screen;
-    std::string failure;
-    try {
-      if (image && !stop.stop_requested()) screen = join_rows(reader->read(*image, stop));
-      validate(Step{.text = screen.text});
-    } catch (const std::exception& error) {
-      screen = {};
-      failure = std::format("the image {} of step {}: {}", wanted.name,
-                            quote(wanted.owners.front()), error.what());
-    }
+    ImageOutcome outcome;
+    if (image && !stop.stop_requested())
+      outcome = read_image(*reader, *image, masks_images_of(bank, wanted.scope), stop);
     if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "the reading was stopped");
     const std::scoped_lock lock(mutex);
-    if (failure.empty()) {
+    if (outcome.failure.empty() && !outcome.stays_pending) {
       ++report.read;
     } else {
-      report.failures.push_back(failure);
+      report.failures.push_back(std::format("the image {} of step {}: {}", wanted.name,
+                                            quote(wanted.owners.front()), outcome.failure));
     }
-    waiting[index] = std::move(screen);
+    if (outcome.stays_pending) report.still_pending.insert(wanted.name);
+    waiting[index] = std::move(outcome);
     while (const auto next = waiting.extract(kept)) {
       keep(bank, pending[kept++], next.mapped());
       if (options.on_progress) options.on_progress(kept, pending.size());

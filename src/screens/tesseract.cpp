@@ -1,4 +1,5 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <unicode/uchar.h>
@@ -82,11 +83,27 @@ std::vector<TextLine> read_table(std::string_view table, int scale) {
   return lines;
 }
 
+// Tesseract itself passes over a language that it lacks, which suits only the default.
+void require_languages(const TesseractOptions& options, std::string_view languages) {
+  const std::vector<std::string> installed = absl::StrSplit(
+      output_of({{find_program(options.program), "--list-langs"}, {}, options.timeout}, "", {}),
+      '\n');
+  for (const std::string_view language : absl::StrSplit(languages, '+', absl::SkipEmpty())) {
+    if (!language.starts_with('~') && std::ranges::find(installed, language) == installed.end())
+      throw Error(ErrorCode::kNotFound, std::format("the language {} is not installed", language));
+  }
+}
+
 class TesseractReader final : public ImageReader {
  public:
   explicit TesseractReader(const TesseractOptions& options) {
-    const std::string languages =
-        options.languages.empty() ? variable("OCRMEM_LANGUAGES", "eng+chi_sim") : options.languages;
+    std::string languages =
+        options.languages.empty() ? variable("OCRMEM_LANGUAGES") : options.languages;
+    if (languages.empty()) {
+      languages = "eng+chi_sim";
+    } else {
+      require_languages(options, languages);
+    }
     // Mode 11 looks for text anywhere, and not in columns.
     command_ = {{find_program(options.program), "stdin", "stdout", "-l", languages, "--psm", "11",
                  "-c", "tessedit_create_tsv=1"},
@@ -97,7 +114,11 @@ class TesseractReader final : public ImageReader {
   std::string table_of(const Grey& page, const std::stop_token& stop) const {
     std::string file = std::format("P5 {} {} 255\n", page.width, page.height);
     file.append(page.pixels.begin(), page.pixels.end());
-    return output_of(command_, file, stop);
+    std::string table = output_of(command_, file, stop);
+    // Even a blank page has a row of its own, below the heading.
+    if (!absl::StrContains(table, "\ttext\n1\t") || !table.ends_with('\n'))
+      throw Error(ErrorCode::kIo, command_.arguments.front() + " printed no table");
+    return table;
   }
 
   std::vector<ImageWord> read(const Image& image, const std::stop_token& stop) const override {
@@ -117,19 +138,16 @@ class TesseractReader final : public ImageReader {
 
 }  // namespace
 
-std::shared_ptr<ImageReader> make_tesseract_reader(const TesseractOptions& options) {
+std::shared_ptr<ImageReader> make_tesseract_reader(const TesseractOptions& options) try {
+  constexpr int kSide = 16;
   const auto reader = std::make_shared<TesseractReader>(options);
-  try {
-    constexpr int kSide = 16;
-    reader->table_of({kSide, kSide, std::vector<std::uint8_t>(std::size_t{kSide} * kSide, 255)},
-                     {});
-  } catch (const Error& error) {
-    throw Error(ErrorCode::kLocator,
-                std::format("to search images, install Tesseract and its languages (on Debian, "
-                            "tesseract-ocr), and run `ocrmem read-images` ({})",
-                            error.what()));
-  }
+  reader->table_of({kSide, kSide, std::vector<std::uint8_t>(std::size_t{kSide} * kSide, 255)}, {});
   return reader;
+} catch (const Error& error) {
+  throw Error(ErrorCode::kLocator,
+              std::format("to search images, install Tesseract and its languages (on Debian, "
+                          "tesseract-ocr), and run `ocrmem read-images` ({})",
+                          error.what()));
 }
 
 }  // namespace ocrmem

@@ -5,7 +5,9 @@
 #include <png.h>
 #include <turbojpeg.h>
 #include <webp/decode.h>
+#include <zlib.h>
 
+#include <array>
 #include <format>
 
 #include "base/digest.h"
@@ -14,6 +16,19 @@
 
 namespace ocrmem {
 namespace {
+
+constexpr std::size_t kImageNameBytes = 12;
+
+// A stand-in's first chunk after the header holds its original's name.
+constexpr std::size_t kPngHeaderBytes = 33;
+constexpr std::size_t kChunkFieldBytes = 4;  // Its length, its type and its checksum.
+constexpr std::string_view kOriginalLabel{"tEXtocrmem original\0", 20};
+
+std::string png_number(std::uint32_t number) {
+  std::array<png_byte, kChunkFieldBytes> bytes{};
+  png_save_uint_32(bytes.data(), number);
+  return {bytes.begin(), bytes.end()};
+}
 
 std::uint64_t pixels_of(std::string_view file) {
   constexpr std::size_t kPngWidthAt = 16;
@@ -35,11 +50,26 @@ std::uint64_t pixels_of(std::string_view file) {
 }  // namespace
 
 std::string name_of(const Image& image) {
-  constexpr std::size_t kNameBytes = 12;
   std::string hash(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(image.bytes.data()), image.bytes.size(),
          reinterpret_cast<unsigned char*>(hash.data()));
-  return absl::BytesToHexString(hash.substr(0, kNameBytes));
+  return absl::BytesToHexString(hash.substr(0, kImageNameBytes));
+}
+
+Image stand_in_for(const Image& original, std::string png) {
+  const std::string chunk = std::string(kOriginalLabel) + original_name_of(original);
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
+  png.insert(kPngHeaderBytes,
+             png_number(chunk.size() - kChunkFieldBytes) + chunk + png_number(checksum));
+  return {"image/png", std::move(png)};
+}
+
+std::string original_name_of(const Image& image) {
+  constexpr std::size_t kLabelAt = kPngHeaderBytes + kChunkFieldBytes;
+  constexpr std::size_t kNameAt = kLabelAt + kOriginalLabel.size();
+  const bool stands_in = image.bytes.size() > kNameAt + 2 * kImageNameBytes &&
+                         std::string_view(image.bytes).substr(kLabelAt).starts_with(kOriginalLabel);
+  return stands_in ? image.bytes.substr(kNameAt, 2 * kImageNameBytes) : name_of(image);
 }
 
 void validate(const Image& image) {

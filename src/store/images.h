@@ -7,6 +7,12 @@ namespace ocrmem {
 
 std::string name_of(const Image& image);
 
+// An image to store in place of `original`, from what encode_png made. It carries the name.
+Image stand_in_for(const Image& original, std::string png);
+
+// The name of the image that this one stands in for, or else its own.
+std::string original_name_of(const Image& image);
+
 // Throws if a PNG, JPEG or WebP is over the limit. Nothing here decodes an image.
 void validate(const Image& image);
 

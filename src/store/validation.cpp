@@ -1,5 +1,6 @@
 #include "store/validation.h"
 
+#include <algorithm>
 #include <format>
 #include <tuple>
 
@@ -61,13 +62,18 @@ void validate(const Step& step) {
 
 bool repeats(const Step& offered, const Step& stored) {
   const auto content = [](const Step& step) {
-    return std::tie(step.episode, step.role, step.text, step.tool, step.call_id, step.is_error,
-                    step.images);
+    return std::tie(step.episode, step.role, step.text, step.tool, step.call_id, step.is_error);
+  };
+  // One way only, so that a stand-in can replace its original.
+  const auto is_kept_as = [](const Image& image, const Image& kept) {
+    return image == kept || (image.bytes != kept.bytes && name_of(image) == original_name_of(kept));
   };
   const auto meta = [](const Step& step) {
     return step.meta.empty() ? nlohmann::json() : nlohmann::json::parse(step.meta, nullptr, false);
   };
-  return content(offered) == content(stored) && (!offered.time || offered.time == stored.time) &&
+  return content(offered) == content(stored) &&
+         std::ranges::equal(offered.images, stored.images, is_kept_as) &&
+         (!offered.time || offered.time == stored.time) &&
          (offered.meta == stored.meta || meta(offered) == meta(stored));
 }
 

@@ -1,6 +1,7 @@
 #include "ocrmem/screens.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 
 #include <atomic>
 #include <sstream>
@@ -48,7 +49,7 @@ class PlainReader final : public ImageReader {
   std::vector<ImageWord> read(const Image& image, const std::stop_token& /*stop*/) const override {
     ++calls;
     if (meanwhile) meanwhile();
-    if (image.bytes == "bad") throw std::runtime_error("it is smudged");
+    if (image.bytes == "bad") throw Error(ErrorCode::kInvalidArgument, "it is smudged");
     std::vector<ImageWord> words;
     std::istringstream lines(image.bytes);
     int y = 0;
@@ -92,6 +93,16 @@ class Screens : public RankedTest {
 class Tesseract : public Screens {
  protected:
   void SetUp() override { SKIP_WITHOUT(build_path("bin/tesseract")); }
+
+  // It passes the first trial, which is on a tiny page.
+  fs::path faulty_engine(std::string_view fault) {
+    const fs::path engine =
+        folder_.write("engine", std::format("#!/bin/sh\n[ $(wc -c) -lt 1000 ] || {{ {}; exit; }}\n"
+                                            "printf 'level\\ttext\\n1\\t\\n'\n",
+                                            fault));
+    fs::permissions(engine, fs::perms::owner_all);
+    return engine;
+  }
 };
 
 TEST_F(Tesseract, AHitsRectanglesCoverTheWordsThatItQuotes) {
@@ -147,20 +158,91 @@ TEST_F(Tesseract, ASecretOnScreenIsMaskedAndThenForgotten) {
   EXPECT_THAT(screen_texts(), SizeIs(1));
 }
 
-TEST_F(Tesseract, ABadImageOrAHungEngineCostsOnlyThatImage) {
+TEST_F(Tesseract, ASecretIsBlottedOutOfTheImageAndTheOriginalIsNoConflict) {
+  const Image harmless = screenshot({{"Valve seven", 20, 20}});
+  const Image image =
+      screenshot({{std::string("password: Tr0ut") + "9Lake", 20, 40}, {"gasket-4410", 20, 140}});
+  const Step step{.id = "s", .text = "shot", .images = {harmless, image}};
+  Store masking = Store::open(path_, {.mask_secrets = true});
+  masking.add(step);
+  EXPECT_EQ(read_images(masking).read, 2);
+  EXPECT_THAT(screen_texts(), ElementsAre("Valve seven\n", "password: [secret]\ngasket-4410\n"));
+
+  const std::vector<Image> kept = masking.around("default", "s", 0, 0).at(0).images;
+  EXPECT_EQ(kept.at(0), harmless);
+  std::string shown;
+  for (const ImageWord& word : make_tesseract_reader()->read(kept.at(1), {})) shown += word.text;
+  EXPECT_THAT(shown, AllOf(HasSubstr("gasket-4410"), Not(HasSubstr("Lake"))));
+  EXPECT_FALSE(masking.add(step).stored);
+  EXPECT_EQ(out({"import", folder_.write("log.jsonl", to_json(step))}),
+            "0 added, 1 already stored\n");
+  EXPECT_EQ(read_images(masking).read, 0);
+  EXPECT_THAT(masking.check(), IsEmpty());
+}
+
+TEST_F(Screens, AnImageWithASecretIsWithheldIfItCannotBeRedrawn) {
+  const std::string secret = std::string("Tr0ut") + "9Lake";
+  Store masking = Store::open(path_, {.mask_secrets = true});
+  for (const char* id : {"a", "b"})
+    masking.add(
+        {.id = id, .text = "shot", .images = {{"image/gif", "valve PGPASSWORD=" + secret}}});
+  read_plainly();
+  EXPECT_THAT(screen_texts(), AllOf(SizeIs(2), Each("valve PGPASSWORD=[secret]\n")));
+  for (const char* id : {"a", "b"}) {
+    EXPECT_THAT(masking.around("default", id, 0, 0).at(0).images,
+                ElementsAre(Field(&Image::bytes, Not(HasSubstr(secret)))));
+  }
+  EXPECT_THAT(bank_.mark_images("default", bank_.recall("valve").hits), SizeIs(1));
+}
+
+TEST_F(Tesseract, AnImageWaitsForASoundEngine) {
+  show("s", screenshot({{"Valve seven", 20, 20}}));
+  for (const char* fault : {"kill -9 $$", "exit 0", "echo level", "exec sleep 600"}) {
+    const fs::path engine = faulty_engine(fault);
+    EXPECT_THAT(
+        read_images(bank_.store(), {.tesseract = {.program = engine, .timeout = 2s}}).still_pending,
+        SizeIs(1))
+        << fault;
+  }
+  EXPECT_EQ(out({"read-images"}), "1 read, 0 failed\n");
+  EXPECT_THAT(screen_texts(), ElementsAre("Valve seven\n"));
+}
+
+TEST_F(Screens, AnImageThatIsPutOffIsNotTried) {
+  show("a", "valve 7");
+  reader_->meanwhile = [] { throw std::runtime_error("the service is down"); };
+  const ReadImagesReport report = read_plainly();
+  reader_->meanwhile = {};
+  EXPECT_EQ(read_images(bank_.store(), {.reader = reader_, .put_off = report.still_pending}).read,
+            0);
+  EXPECT_EQ(read_plainly().read, 1);
+}
+
+TEST_F(Tesseract, OnlyALanguageThatWasNamedMustBeInstalled) {
+  EXPECT_THAT(run({"read-images", "--languages", "eng+xyz"}).err,
+              HasSubstr("xyz is not installed"));
+  const std::string listing = run_program(build_path("bin/tesseract"), {"--list-langs"}).out;
+  const std::vector<std::string> quoted = absl::StrSplit(listing, '"');
+  for (const std::string language : {"eng", "chi_sim"}) {
+    const std::string file = language + ".traineddata";
+    SKIP_WITHOUT(fs::path(quoted.at(1)) / file);
+    const TempFolder only;
+    fs::create_symlink(fs::path(quoted[1]) / file, only / file);
+    show(language, screenshot({{language, 20, 20}}));
+    EXPECT_EQ(out({"read-images"}, {.variables = {"TESSDATA_PREFIX=" + only.path().string()}}),
+              "1 read, 0 failed\n");
+  }
+}
+
+TEST_F(Tesseract, ABadOrBlankImageIsGivenUp) {
   show("cut", screenshot({{"Torn", 20, 20}}).bytes.substr(0, 200));
   show("junk", "not a picture");
+  show("blank", screenshot({}));
   show("good", screenshot({{"Valve seven", 20, 20}}));
   EXPECT_THAT(read_images(bank_.store()).failures,
               UnorderedElementsAre(HasSubstr("cut"), HasSubstr("not a PNG, JPEG or WebP")));
   EXPECT_THAT(screen_texts(), ElementsAre("Valve seven\n"));
-
-  const fs::path hangs =
-      folder_.write("hangs", "#!/bin/sh\n[ $(wc -c) -lt 1000 ] || exec sleep 600\n");
-  fs::permissions(hangs, fs::perms::owner_all);
-  show("slow", screenshot({{"Valve eight", 20, 20}}));
-  EXPECT_THAT(read_images(bank_.store(), {.tesseract = {.program = hangs, .timeout = 2s}}).failures,
-              ElementsAre(HasSubstr("took more than 2000 ms")));
+  EXPECT_EQ(out({"read-images"}), "0 read, 0 failed\n");
   EXPECT_TRUE(fails(ErrorCode::kLocator, "install Tesseract and its languages",
                     [] { make_tesseract_reader({.languages = "nonesuch"}); }));
 }

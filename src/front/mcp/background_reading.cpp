@@ -8,6 +8,8 @@ namespace ocrmem::mcp {
 namespace {
 
 constexpr auto kPause = std::chrono::seconds(5);
+// An image that the engine failed on may cost it a minute each time.
+constexpr auto kRetryPause = std::chrono::hours(1);
 
 // Not std::cerr, which would flush the other threads' streams.
 void complain(const std::string& line) { std::fprintf(stderr, "ocrmem: %s\n", line.c_str()); }
@@ -19,12 +21,19 @@ std::jthread keep_reading_images(Store store, ReadImagesOptions options) {
                        options = std::move(options)](const std::stop_token& stop) mutable {
     options.threads = 1;
     options.stop = stop;
+    std::chrono::steady_clock::time_point retry_time;
     std::mutex mutex;
     std::unique_lock lock(mutex);
     for (std::string last_fault; !stop.stop_requested();
          std::condition_variable_any().wait_for(lock, stop, kPause, [] { return false; })) {
       try {
-        for (const std::string& failure : read_images(store, options).failures) complain(failure);
+        if (std::chrono::steady_clock::now() > retry_time) options.put_off.clear();
+        if (!options.reader && !options.tesseract.languages.empty())
+          options.reader = make_tesseract_reader(options.tesseract);
+        ReadImagesReport report = read_images(store, options);
+        for (const std::string& failure : report.failures) complain(failure);
+        if (options.put_off.empty()) retry_time = std::chrono::steady_clock::now() + kRetryPause;
+        options.put_off.merge(report.still_pending);
       } catch (const std::exception& error) {
         if (!stop.stop_requested() && last_fault != error.what()) complain(error.what());
         last_fault = error.what();
