@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ocrmem VERSION 0.1.0 DESCRIPTION "Agent memory that never paraphrases" LANGUAGES C CXX)
+project(ocrmem VERSION 0.2.0 DESCRIPTION "Agent memory that never paraphrases" LANGUAGES C CXX)
 
 option(OCRMEM_WITH_TORCH "Build the libtorch backend: DeepSeek-OCR, the encoder and training" ON)
 option(OCRMEM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

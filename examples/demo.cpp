@@ -97,7 +97,7 @@ int main(int argc, char** argv) try {
   const fs::path folder = argc > 1 ? argv[1] : "demo";
   fs::create_directories(folder);
   const auto bank = ocrmem::MemoryBank::open(folder / "demo.db");
-  bank.store().forget({.scope = "default"});
+  bank.store().forget({.scope = "default", .all = true});
 
   std::cout << "Crates arrive with seal codes, and are ordered long after. The agent is a script,\n"
                "not a model, and sees only its prompt.\n\n";

@@ -48,7 +48,7 @@ if(OCRMEM_BUILD_PYTHON)
   endforeach()
 endif()
 
-# Every test of a bank's behaviour runs again on PostgreSQL, with a server of its own.
+# All the core's tests run again on PostgreSQL, in parts that each have a server of their own.
 find_program(OCRMEM_INITDB initdb)
 find_package(Python COMPONENTS Interpreter)
 if(OCRMEM_INITDB AND Python_FOUND)
@@ -56,18 +56,12 @@ if(OCRMEM_INITDB AND Python_FOUND)
   set(with_server
     "PATH=path_list_prepend:${server_programs};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
     "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/support")
-  function(add_postgres_tests name)
-    list(TRANSFORM ARGN APPEND .* OUTPUT_VARIABLE suites)
-    list(JOIN suites : filter)
-    add_test(NAME postgres/${name} COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/support/postgres.py
-      $<TARGET_FILE:core_tests> --gtest_brief=1 --gtest_filter=${filter})
-    set_tests_properties(postgres/${name} PROPERTIES TIMEOUT 900 COST 99 ENVIRONMENT_MODIFICATION "${with_server}")
-  endfunction()
-  add_postgres_tests(store StoreTest Forgetting Images Maintenance Masking Sharing Upkeep)
-  add_postgres_tests(recall BankTest RecallTest ActiveRecall Loop Meaning Properties Spellings Screens Readings)
-  add_postgres_tests(rank Agents Questions RankedLoop Spans)
-  add_postgres_tests(logs Dialects Formats NativeFormat Sessions)
-  add_postgres_tests(front CApi CliTest Finding Hook HookAndImport Mcp)
+  foreach(shard RANGE 3)
+    add_test(NAME postgres/part-${shard} COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/support/postgres.py
+      $<TARGET_FILE:core_tests> --gtest_brief=1)
+    set_tests_properties(postgres/part-${shard} PROPERTIES TIMEOUT 900 COST 99
+      ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}" ENVIRONMENT_MODIFICATION "${with_server}")
+  endforeach()
   if(OCRMEM_BUILD_PYTHON)
     add_test(NAME postgres/server COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
       ${CMAKE_CURRENT_SOURCE_DIR}/store/test_postgres.py)

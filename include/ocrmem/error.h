@@ -31,4 +31,10 @@ class OCRMEM_API Error : public std::runtime_error {
   ErrorCode code_;
 };
 
+// A database server is away or has no room for a client, so a later try may succeed.
+class OCRMEM_API Unreachable : public Error {
+ public:
+  explicit Unreachable(const std::string& message) : Error(ErrorCode::kIo, message) {}
+};
+
 }  // namespace ocrmem

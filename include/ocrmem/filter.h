@@ -4,9 +4,28 @@
 #include <string>
 #include <vector>
 
+#include <initializer_list>
+#include <utility>
 #include "ocrmem/step.h"
 
 namespace ocrmem {
+
+// The names that are allowed. By default all are, and an empty list allows none.
+class Allowed {
+ public:
+  Allowed() = default;
+  Allowed(std::initializer_list<std::string> names) : names_(names) {}
+  Allowed(std::vector<std::string> names) : names_(std::move(names)) {}
+
+  void push_back(std::string name) {
+    (names_ ? *names_ : names_.emplace()).push_back(std::move(name));
+  }
+  // Nothing if all are allowed.
+  const std::optional<std::vector<std::string>>& names() const { return names_; }
+
+ private:
+  std::optional<std::vector<std::string>> names_;
+};
 
 // Which of a scope's steps a recall may read. What it excludes is never drawn.
 struct Filter {
@@ -15,8 +34,8 @@ struct Filter {
   // Both inclusive. Either one excludes the steps that have no time.
   std::optional<Time> since{};
   std::optional<Time> until{};
-  std::vector<std::string> roles{};      // If any are given, only these.
-  std::vector<std::string> tools{};      // Likewise.
+  Allowed roles{};
+  Allowed tools{};
   std::optional<std::string> outcome{};  // Only episodes that ended so.
   std::vector<std::string> exclude_roles{};
   std::vector<std::string> exclude_ids{};
@@ -25,7 +44,7 @@ struct Filter {
   // Conditions on metadata, such as customer=acme or order.total=41, which must all hold. A list
   // holds if any of its items does.
   std::vector<std::string> where{};
-  std::vector<std::string> only_ids{};  // If any are given, only these steps.
+  Allowed only_ids{};
 };
 
 }  // namespace ocrmem

@@ -34,10 +34,10 @@ OCRMEM_API std::string to_block(std::span<const Hit> hits);
 struct Query {
   std::string text{};
   RecallOptions options{};
-  std::string locator{};                // A name, for the front end to resolve.
-  std::string origin{};                 // The file and line.
-  std::optional<Window> window{};       // If given, the text is its focus and may be empty.
-  std::vector<std::string> warnings{};  // One for each field that was not ours, and so is ignored.
+  std::string locator{};                      // A name, for the front end to resolve.
+  std::string origin{};                       // The file and line.
+  std::optional<Window> window{};             // If given, the text is its focus and may be empty.
+  std::vector<std::string> unknown_fields{};  // Each in quotes.
 };
 
 // Calls recall or recall_for.

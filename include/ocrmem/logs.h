@@ -17,14 +17,32 @@ namespace ocrmem {
 // The names that ImportOptions::format takes.
 OCRMEM_API std::vector<std::string> log_formats();
 
+// The project that a folder is in: the top of its git repository, which worktrees share, or else
+// the folder itself. A repository that holds the whole home folder does not count.
+OCRMEM_API std::filesystem::path project_of(const std::filesystem::path& folder);
+// The same, but a worktree is its own top.
+OCRMEM_API std::filesystem::path working_tree_of(const std::filesystem::path& folder);
+
+// The project for which logs are imported.
+struct Project {
+  std::filesystem::path folder{};  // From project_of().
+  std::string scope{};
+  bool alone =
+      false;  // Other projects' sessions are left out, instead of going to their own scopes.
+};
+
 struct ImportOptions {
-  std::string scope = "default";  // For steps that name none.
-  bool replace = false;           // As in AddOptions.
-  std::string format{};           // If empty, each file's is told from its content.
-  std::string episode{};          // For logs that name none. By default, after the file.
-  bool mask_secrets = false;      // As in StoreOptions.
-  bool revive = false;            // Brings back steps that were forgotten.
+  // Every step goes to it, and a log that names another is refused. With none, steps go to the
+  // scope that their log names, or else to the project's or to "default"; but the sessions of
+  // different projects each go to a scope that is named after the project's folder.
+  std::optional<std::string> scope{};
+  bool replace = false;      // As in AddOptions.
+  std::string format{};      // If empty, each file's is told from its content.
+  std::string episode{};     // For logs that name none. By default, after the file.
+  bool mask_secrets = true;  // As in StoreOptions, whose place it takes. An export is never masked.
+  bool revive = false;       // Brings back steps that were forgotten.
   std::function<void(std::size_t stored, std::size_t total)> on_progress{};
+  std::optional<Project> project{};
 };
 
 struct ImportReport {
@@ -34,6 +52,8 @@ struct ImportReport {
   std::map<std::string, std::size_t> skipped{};  // Records and parts that are not steps, by type.
   std::vector<std::string> warnings{};
   bool has_images = false;  // Some new step has, so read_images has work to do.
+  std::size_t masked = 0;   // Steps, new or stored before, that a secret was taken out of.
+  std::vector<std::string> project_scopes{};  // Those that other projects' sessions went to.
 };
 
 // Logs that have been read and checked, and wait in a temporary file to be stored.
@@ -59,7 +79,8 @@ class OCRMEM_API Import {
 };
 
 // Writes the native format from one snapshot, in stored order: one scope, or all. It carries what
-// was forgotten, and retention periods. Damaged steps are left out, and are then an error.
+// was forgotten, and retention periods, and marks its own start and end. Damaged steps are left
+// out, and are then an error.
 OCRMEM_API void export_steps(const Store& store, std::ostream& out,
                              const std::optional<std::string>& scope = {});
 

@@ -56,12 +56,16 @@ OCRMEM_API ocrmem_status ocrmem_episodes(ocrmem_bank* bank, const char* options,
 /* `outcome` may be NULL. */
 OCRMEM_API ocrmem_status ocrmem_end_episode(ocrmem_bank* bank, const char* scope,
                                             const char* episode, const char* outcome);
-/* With `episode` and `id` both NULL, it erases the whole scope. `count` may be NULL. */
+/* One of `episode` and `id` may be NULL, and so may `count`. */
 OCRMEM_API ocrmem_status ocrmem_forget(ocrmem_bank* bank, const char* scope, const char* episode,
                                        const char* id, size_t* count);
 /* The same, but it returns at once, and leaves their bytes for ocrmem_compact to erase. */
 OCRMEM_API ocrmem_status ocrmem_forget_deferred(ocrmem_bank* bank, const char* scope,
                                                 const char* episode, const char* id, size_t* count);
+/* The whole scope. Unless `defer` is 0, it leaves the bytes for ocrmem_compact. */
+OCRMEM_API ocrmem_status ocrmem_forget_scope(ocrmem_bank* bank, const char* scope, int defer,
+                                             size_t* count);
+
 /* With 0 seconds, the scope's steps are kept for good. */
 OCRMEM_API ocrmem_status ocrmem_set_retention(ocrmem_bank* bank, const char* scope,
                                               long long seconds);

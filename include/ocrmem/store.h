@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
 #include "ocrmem/error.h"
 #include "ocrmem/export.h"
 #include "ocrmem/limits.h"
@@ -19,9 +20,12 @@ namespace ocrmem {
 
 struct StoreOptions {
   bool create = true;  // Otherwise a missing file is ErrorCode::kNotFound.
-  std::chrono::milliseconds busy_timeout = std::chrono::seconds(30);
+  // The longest that a write waits for another. By default it is 30 seconds, and the time that a
+  // forget, a compaction or a migration holds the bank does not count.
+  std::optional<std::chrono::milliseconds> busy_timeout{};
   // Replaces keys, tokens and passwords in a step's text and metadata before it is stored.
-  bool mask_secrets = false;
+  bool mask_secrets = true;
+  bool read_only = false;  // Changes nothing, so a bank of an older format is read as it is.
 };
 
 struct AddOptions {
@@ -34,13 +38,14 @@ struct Added {
   std::string id{};
   bool stored = false;     // False if the bank held this very step already, or it was left out.
   bool forgotten = false;  // See AddOptions::revive.
+  bool masked = false;     // A secret was taken out of it.
 };
 
 struct ListOptions {
   std::string scope = "default";
   std::optional<std::string> episode{};
   std::optional<std::string> after{};  // The last id of the previous call.
-  std::size_t limit = 1000;
+  std::size_t limit = SIZE_MAX;
   std::optional<std::string> role{};
   std::optional<std::string> tool{};
   std::optional<Time> since{};  // These four are as in Filter.
@@ -53,6 +58,8 @@ struct Episode {
   std::string name{};
   bool ended = false;
   std::string outcome{};
+  // The session that it is a part of, as a stretch after a compaction or a sub-agent's run is.
+  std::string session{};
 
   bool operator==(const Episode&) const = default;
 };
@@ -73,13 +80,16 @@ struct EpisodeSummary {
   std::string request{};  // The start of the user's first step, on one line.
 };
 
-// The steps of one scope that meet every condition given. With none, the whole scope.
+// The steps of one scope that meet every condition given. Give at least one, or else `all`.
 struct ForgetOptions {
   std::string scope{};  // No default: it must be named.
+  // With the episodes that are parts of its session. If it is the only condition, the hook and
+  // imports also leave out the session's later steps.
   std::optional<std::string> episode{};
   std::optional<std::vector<std::string>> ids{};
-  std::optional<Time> older_than{};  // A step with no time is not older.
+  std::optional<Time> older_than{};  // A step with no time ages from when it was stored.
   bool defer = false;                // Leaves the erasing of their bytes to compact().
+  bool all = false;                  // The whole scope, with its retention period.
 };
 
 struct Compaction {
@@ -95,6 +105,7 @@ struct ScopeStats {
   std::int64_t images = 0;
   std::int64_t text_bytes = 0;
   std::optional<std::chrono::seconds> retention{};
+  std::int64_t blank_images = 0;  // Those that have no words, or cannot be decoded.
 };
 
 struct Stats {
@@ -114,7 +125,9 @@ class OCRMEM_API Store {
   // and left untouched.
   static Store open(const std::filesystem::path& path, const StoreOptions& options = {});
 
-  // The same id with the same content changes nothing; with other content it is a conflict.
+  // The same id with the same content changes nothing; with other content it is a conflict. The
+  // old text of a step that is replaced is erased at once in a small bank. In a large one, a thread
+  // erases it after a pause, or when the bank is closed.
   Added add(const Step& step, const AddOptions& options = {});
   // All or none.
   std::vector<Added> add_all(std::span<const Step> steps, const AddOptions& options = {});
@@ -141,11 +154,14 @@ class OCRMEM_API Store {
   // keeps the old bytes alive past the busy timeout, that is ErrorCode::kBusy: call it again.
   // PostgreSQL deletes their rows, and overwrites the bytes in its own time.
   std::size_t forget(const ForgetOptions& options);
-  // With none, the scope's steps are kept for good. It outlasts them, and compact() applies it.
+  // Older steps are no longer returned, and compact() erases them. With none, they are kept for
+  // good.
   void set_retention(std::string_view scope, std::optional<std::chrono::seconds> period);
   // Forgets the steps that have expired, and erases all that are waiting. It fails as forget()
   // does.
   Compaction compact();
+  // Waits until the old text of the steps that were replaced through this Store has been erased.
+  void await_erasure();
 
   Stats stats() const;
   // Reads the whole bank, and describes up to 100 faults. A sound bank has none.

@@ -17,7 +17,9 @@ std::string to_json(const EpisodeSummary& summary) {
                     {"text_bytes", summary.text_bytes},
                     {"request", summary.request},
                     {"ended", summary.episode.ended},
-                    {"outcome", summary.episode.outcome}});
+                    {"outcome", summary.episode.outcome},
+                    {"session", summary.episode.session.empty() ? summary.episode.name
+                                                                : summary.episode.session}});
 }
 
 EpisodeOptions episode_options_from_json(std::string_view json) {

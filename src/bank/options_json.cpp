@@ -8,12 +8,13 @@
 namespace ocrmem {
 namespace {
 
-constexpr std::array<std::string_view, 20> kKeys = {
+constexpr std::array<std::string_view, 21> kKeys = {
     "locator",         "model",       "device",         "backend",
     "adapter",         "dtype",       "encoder",        "tokenizer",
     "resolution",      "fonts",       "create",         "mask_secrets",
     "busy_timeout_ms", "vlm_url",     "vlm_model",      "vlm_key_variable",
-    "vlm_concurrency", "vlm_retries", "vlm_timeout_ms", "ranker"};
+    "vlm_concurrency", "vlm_retries", "vlm_timeout_ms", "ranker",
+    "read_only"};
 
 std::string text_or(const Json& record, std::string_view key, const std::string& otherwise = "") {
   const std::string given = field::text(record, key).value_or("");
@@ -88,8 +89,10 @@ BankOptions bank_options_from_json(std::string_view json) {
   for (const std::string& font : field::names(record, "fonts").value_or(std::vector<std::string>()))
     options.renderer.fallback_fonts.emplace_back(font);
   options.store = {.create = field::flag(record, "create").value_or(true),
-                   .busy_timeout = time_or(record, "busy_timeout_ms", options.store.busy_timeout),
-                   .mask_secrets = field::flag(record, "mask_secrets").value_or(false)};
+                   .mask_secrets = field::flag(record, "mask_secrets").value_or(true),
+                   .read_only = field::flag(record, "read_only").value_or(false)};
+  if (const auto timeout = field::integer(record, "busy_timeout_ms"))
+    options.store.busy_timeout = std::chrono::milliseconds(*timeout);
   return options;
 }
 

@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "ocrmem/error.h"
 #include "rank/selection/block.h"
+#include "store/sessions.h"
 #include "store/steps.h"
 
 namespace ocrmem {
@@ -39,7 +40,7 @@ std::vector<Hit> read_task_and_calls(Reader& reader, const std::string& scope,
                             : std::ranges::find(calls, step.call_id, &Hit::call_id);
       if (call != calls.end() && !call->tool.empty() && step.is_error) call->is_error = true;
     } else if (!step.tool.empty() || !step.call_id.empty() ||
-               (step.role == "user" && !std::exchange(has_task, true))) {
+               (is_request(step.role) && !std::exchange(has_task, true))) {
       ids.push_back(step.id);
       hits.push_back({.step = step.id,
                       .episode = step.episode,
@@ -64,7 +65,7 @@ Selection shortened(const std::vector<Hit>& hits, std::size_t bytes, std::size_t
   for (std::size_t i = 0; i < hits.size(); ++i) {
     const bool kept = i < (count + 1) / 2 || hits.size() - i <= count / 2;
     Hit& hit = (kept ? outline.hits : outline.omitted).emplace_back(hits[i]);
-    hit.end = std::min(hit.text.size(), hit.role == "user" ? kTaskShare * bytes : bytes);
+    hit.end = std::min(hit.text.size(), is_request(hit.role) ? kTaskShare * bytes : bytes);
     while (hit.end > 0 && U8_IS_TRAIL(hit.text[hit.end])) --hit.end;
     hit.text.resize(hit.end);
   }

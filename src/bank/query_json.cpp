@@ -22,7 +22,7 @@ using experimental::RecallOption;
 std::vector<std::string> check_fields(const Json& record, std::span<const RecallOption> options) {
   std::vector<std::string_view> known = {"text", "text_base64", "locator"};
   for (const RecallOption& option : options) known.push_back(option.name);
-  std::vector<std::string> warnings;
+  std::vector<std::string> unknown;
   for (const std::string& key : field::unknown_keys(record, known)) {
     const auto meant = std::ranges::find_if(known, [&](std::string_view name) {
       return !record.contains(name) && is_slip_for(key, name);
@@ -31,9 +31,9 @@ std::vector<std::string> check_fields(const Json& record, std::span<const Recall
       throw Error(ErrorCode::kInvalidArgument,
                   std::format("there is no field {}; did you mean {}?", quote(key), quote(*meant)));
     }
-    warnings.push_back(std::format("the field {} is unknown, and is ignored", quote(key)));
+    unknown.push_back(quote(key));
   }
-  return warnings;
+  return unknown;
 }
 
 template <typename Target, typename Value>
@@ -73,6 +73,7 @@ void read_option(const Json& record, const RecallOption& option) {
           [&](std::string* to) { override_with(*to, field::name(record, name)); },
           [&](std::optional<std::string>* to) { override_with(*to, field::name(record, name)); },
           [&](std::vector<std::string>* to) { override_with(*to, field::names(record, name)); },
+          [&](Allowed* to) { override_with(*to, field::names(record, name)); },
           [&](std::optional<Time>* to) {
             override_with(*to, field::time(record, name, parse_time_or_age));
           },
@@ -91,7 +92,7 @@ void read_option(const Json& record, const RecallOption& option) {
 Query read_query(const Json& record, Query query) {
   field::require_object(record);
   const std::vector<RecallOption> options = experimental::recall_options(query);
-  query.warnings = check_fields(record, options);
+  query.unknown_fields = check_fields(record, options);
   for (const RecallOption& option : options) read_option(record, option);
   override_with(query.text, field::bytes(record, "text"));
   if (!query.window && query.text.empty()) field::required(field::bytes(record, "text"), "text");

@@ -117,7 +117,7 @@ Shortlist Recaller::read_shortlist(std::string_view query, const RecallOptions& 
                                    Recall& result, Lead lead) {
   const Plan plan = shortlister_.plan(query, search_of(options), true, std::move(lead));
   PageSearch::Request request{is_blank(plan.subject) ? query : plan.subject, plan, options};
-  if (options.filter.tools.empty() && !absl::StrContainsIgnoreCase(query, "ocrmem"))
+  if (!options.filter.tools.names() && !absl::StrContainsIgnoreCase(query, "ocrmem"))
     request.leave_out = is_own_search;
   Shortlist shortlist{Question(plan), {}, plan.scope};
   std::vector<Candidate> candidates = search_.run(request, result, shortlist.findings);

@@ -145,7 +145,6 @@ bool RecordReader::read_text(std::string& text) {
 }
 
 Error RecordReader::located(const Error& error, std::size_t item) const {
-  if (std::string_view(error.what()).starts_with(lines_.name() + ':')) return error;
   return lines_.error_at(
       line_,
       item == 0 ? error : Error(error.code(), std::format("item {}: {}", item, error.what())));

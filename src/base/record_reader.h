@@ -40,6 +40,7 @@ class RecordReader {
           use(element);
         }
       } catch (const Error& error) {
+        if (std::string_view(error.what()).starts_with(lines_.name() + ':')) throw;
         throw located(error, items_);
       } catch (const std::bad_alloc&) {
         throw out_of_memory();

@@ -1,37 +1,51 @@
 #pragma once
 
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/digest.h"
 #include "store/records.h"
 
 namespace ocrmem {
 
-// A step on its way from a log into a bank, with all that the bank may already know it by.
+// A step on its way from a log into a bank.
 struct Entry {
   Step step;
   // We made the id, so a stored step that has it is this step, even if it is spelled otherwise.
   bool id_is_ours = true;
-  // The ids that the hook, or an import of the file before it grew, would have given it.
-  std::vector<std::string> aliases{};
-  // For each session in which the hook may have stored it, the name of all its steps with these
-  // words.
-  std::vector<std::string> series{};
-  // The ids that the first release gave it, if that read its record. None if it passed over the
-  // step.
-  std::optional<std::vector<std::string>> former_ids{};
+  std::string alias{};  // The id that an import of the file before it grew would have given it.
+  std::optional<Time> stored{};  // When another bank stored it.
+  std::size_t run = 0;           // Its place among the log's runs.
+};
+
+// What one log holds of one episode.
+struct Run {
+  std::string scope;
+  std::string episode;
+  std::string session{};                 // That it is a part of.
+  std::optional<std::string> outcome{};  // If it has ended.
+  std::filesystem::path file{};
+  std::string folder{};  // Where the agent was started.
+  bool is_native = false;
+  bool may_be_hooked =
+      false;  // A hook may have stored some of its steps, in its own order and times.
+  // Neither the log nor the user named the episode. It is then recognised by its place and content,
+  bool is_nameless = false;
+  int number = 1;                           // of which this says which of the file's runs it is,
+  std::vector<std::string> longer_names{};  // and these are tried if another log has its name.
+  std::string episode_in_format_1{};        // If it was stored among other runs then.
 };
 
 // What an export carries besides steps.
 struct Upkeep {
   std::vector<Tombstone> tombstones{};
-  std::map<std::int64_t, std::chrono::seconds> retentions{};  // By owner_of() the scope.
-};
+  std::vector<Landmark> landmarks{};
+  std::map<std::int64_t, Retention> retentions{};  // By owner_of() the scope.
 
-// The hook's id for the first, second or later step of a series.
-inline std::string id_in_series(std::string_view series, int place) {
-  return Digest().add(series).add(place).short_id();
-}
+  bool empty() const { return tombstones.empty() && landmarks.empty() && retentions.empty(); }
+};
 
 }  // namespace ocrmem

@@ -4,68 +4,95 @@
 #include <ostream>
 #include <utility>
 
+#include <deque>
+#include "logs/export_fields.h"
 #include "logs/native.h"
 #include "store/steps.h"
 
 namespace ocrmem {
 namespace {
 
-constexpr std::size_t kTombstonesInLine = 10'000;
+constexpr std::size_t kItemsInLine = 10'000;
 constexpr std::size_t kDamagedStepsNamed = 20;
 
-// Tombstones and retention periods ride on steps' lines, so that a reader which takes each line for
-// a step goes on working. Only the tombstones that no step is left to carry get lines of their own.
+// Upkeep and the marks of the start and the end ride on steps' lines, so that a reader which takes
+// each line for a step goes on working. Only what no step is left to carry gets lines of its own.
 class Exporter {
  public:
   Exporter(Reader& reader, std::ostream& out, const std::optional<std::string>& scope)
-      : reader_(reader),
-        out_(out),
-        scopes_(scope ? std::vector{*scope} : reader.scopes()),
-        tombstones_(reader.tombstones(scope ? std::optional(owner_of(*scope)) : std::nullopt)),
-        retentions_(reader.retentions()) {}
+      : reader_(reader), out_(out), scopes_(scope ? std::vector{*scope} : reader.scopes()) {
+    const auto owner = scope ? std::optional(owner_of(*scope)) : std::nullopt;
+    for (const Tombstone& each : reader.tombstones(owner))
+      lists_["forgotten"].push_back(item_of(each));
+    for (const Landmark& each : reader.landmarks(owner)) lists_["logs"].push_back(item_of(each));
+    retentions_ = reader.retentions();
+    std::erase_if(retentions_, [&](const auto& each) { return owner && each.first != owner; });
+  }
 
   // Returns what is wrong with the steps that it left out.
   std::vector<std::string> run() && {
-    for (const std::string& scope : scopes_) {
-      outcomes_.clear();
-      for (const auto& [episode, last] : reader_.episodes(scope, std::nullopt)) {
-        if (episode.ended) outcomes_[last] = episode.outcome;
-      }
-      read_whole_scope(reader_, scope, [&](const std::vector<StoredStep>& batch) {
-        for (const StoredStep& stored : batch) write_step(stored);
-      });
-    }
-    while (written_ < tombstones_.size()) write(Json::object());
+    for (const std::string& scope : scopes_) write_scope(scope);
+    while (!lists_.empty()) write(Json::object());
+    if (!held_) write(Json::object());
+    for (const auto& [owner, retention] : retentions_)
+      (*held_)["periods"].push_back(item_of(owner, retention));
+    (*held_)[kExportEnds] = true;
+    flush();
     return std::move(damage_);
   }
 
  private:
-  void write_step(const StoredStep& stored) {
-    if (auto damage = damage_of(stored)) {
-      damage_.push_back(*std::move(damage));
-      return;
-    }
-    Json record = json_of(stored.step);
-    if (const auto outcome = outcomes_.extract(stored.key)) record["outcome"] = outcome.mapped();
-    if (const auto period = retentions_.extract(owner_of(stored.step.scope)))
-      record["retention_seconds"] = period.mapped().count();
-    write(std::move(record));
+  void write_scope(const std::string& scope) {
+    std::map<std::string, StoredEpisode> episodes;
+    for (const StoredEpisode& each : reader_.episodes(scope, std::nullopt))
+      episodes.emplace(each.episode.name, each);
+    const bool expires = retentions_.contains(owner_of(scope));
+    read_whole(reader_, {.scope = scope}, [&](const std::vector<StoredStep>& batch) {
+      for (const StoredStep& stored : batch) {
+        if (auto damage = damage_of(stored)) {
+          damage_.push_back(*std::move(damage));
+          continue;
+        }
+        Json record = json_of(stored.step);
+        const auto& [episode, last] = episodes[stored.step.episode];
+        if (!episode.session.empty()) record["session"] = episode.session;
+        if (expires && !stored.step.time) record["stored"] = format_time(stored.stored);
+        if (episode.ended && stored.key == last) record["outcome"] = episode.outcome;
+        if (const auto own = retentions_.extract(owner_of(scope)))
+          record["retention_seconds"] = own.mapped().period.count();
+        write(std::move(record));
+      }
+    });
   }
 
+  // The first mark opens its line, so that an export which is cut there is still known for one.
   void write(Json record) {
-    for (std::size_t i = 0; i < kTombstonesInLine && written_ < tombstones_.size(); ++i)
-      record["forgotten"].push_back(text_of_tombstone(tombstones_[written_++]));
-    if (!(out_ << dump_json(record) << '\n'))
+    if (!held_) {
+      Json first = {{kExportBegins, kFormatVersion}};
+      first.update(record);
+      record = std::move(first);
+    } else {
+      flush();
+    }
+    for (auto& [name, items] : lists_) {
+      for (std::size_t i = 0; i < kItemsInLine && !items.empty(); ++i, items.pop_front())
+        record[name].push_back(std::move(items.front()));
+    }
+    std::erase_if(lists_, [](const auto& list) { return list.second.empty(); });
+    held_ = std::move(record);
+  }
+
+  void flush() {
+    if (!(out_ << dump_json(*held_) << '\n'))
       throw Error(ErrorCode::kIo, "the export could not be written");
   }
 
   Reader& reader_;
   std::ostream& out_;
   std::vector<std::string> scopes_;
-  std::vector<Tombstone> tombstones_;
-  std::size_t written_ = 0;  // Of those.
-  std::map<std::int64_t, std::chrono::seconds> retentions_;
-  std::map<std::int64_t, std::string> outcomes_;  // By the key of their episode's last step.
+  std::map<std::string, std::deque<std::string>> lists_;  // What is still to be written of each.
+  std::map<std::int64_t, Retention> retentions_;          // Likewise.
+  std::optional<Json> held_;  // The last line, until it is known whether it ends the export.
   std::vector<std::string> damage_;
 };
 

@@ -6,9 +6,14 @@
 #include "logs/formats/shared/claude_code.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/wrappers.h"
+#include "logs/line_up.h"
 #include "ocrmem/experimental/claude_code.h"
 #include "store/masking.h"
-#include "store/storage.h"
+#include "store/quotes.h"
+#include "store/sessions.h"
+#include "store/traces.h"
+#include "store/validation.h"
+#include "store/writing.h"
 
 namespace ocrmem {
 namespace {
@@ -68,55 +73,42 @@ void read_hook_event(const Json& event, Transcript& transcript) {
   }
 }
 
-bool has_imported_call(Reader& reader, const Step& step, const std::string& owner) {
-  return std::ranges::any_of(
-      reader.steps({.scope = step.scope, .episode = owner, .call_id = step.call_id}),
-      [&](const StoredStep& stored) { return stored.step.role == step.role; });
-}
-
-// Whether the owner's latest turn has these words under an id that is not among the hook's.
-bool has_imported_words(Reader& reader, const Step& step, const std::string& owner,
-                        const std::set<std::string>& hooks_ids) {
+// What an import may have stored of this step before the hook ran: the steps of its call, or the
+// messages of the thread's latest turn.
+std::vector<Known> imported_like(Reader& reader, const Step& step, const std::string& thread,
+                                 const std::set<std::string>& hooks_ids) {
+  std::vector<Known> known;
   StepQuery query{.scope = step.scope,
-                  .episode = owner,
-                  .call_id = "",
+                  .episode = thread,
+                  .call_id = step.call_id,
                   .newest_first = true,
                   .limit = 16,
                   .detail = StepQuery::Detail::kWhole};
-  for (std::vector<StoredStep> page; !(page = reader.steps(query)).empty();) {
+  for (std::vector<StoredStep> page; !(page = reader.steps(query)).empty();
+       query.before = count_of(page.back().key)) {
     for (const StoredStep& stored : page) {
-      if (stored.step.role == step.role && !hooks_ids.contains(stored.step.id) &&
-          absl::StripAsciiWhitespace(stored.step.text) == absl::StripAsciiWhitespace(step.text))
-        return true;
-      if (stored.step.role == "user") return false;
+      if (stored.step.role == step.role && !hooks_ids.contains(stored.step.id))
+        known.push_back({.digest = stored.key,
+                         .id = stored.step.id,
+                         .trace = trace_of(stored.step),
+                         .key = stored.key});
+      if (stored.step.role == "user") return known;
     }
-    query.before = count_of(page.back().key);
   }
-  return false;
+  return known;
 }
 
-// Gives the step its id. False if the bank has it, or has forgotten it.
-bool name_if_new(Storage& bank, Step& step, const std::string& owner, bool is_surely_new) {
-  return bank.ask([&](Reader& reader) {
-    const auto is_free = [&] {
-      return reader.look_up({{{step.scope, step.id}}}).front().presence == Presence::kAbsent;
-    };
-    if (!step.call_id.empty()) {
-      step.id = claude_code::id_of_call(owner, step);
-      return is_free() &&
-             (claude_code::is_unique(step.call_id) || !has_imported_call(reader, step, owner));
-    }
-    const std::string series = claude_code::series_of(owner, step);
-    std::set<std::string> taken;
-    do {
-      step.id = id_in_series(series, static_cast<int>(taken.size()) + 1);
-      taken.insert(step.id);
-    } while (!is_free());
-    if (is_surely_new) return true;
-    Step as_stored = step;
-    if (bank.options().mask_secrets) mask_secrets(as_stored);
-    return !has_imported_words(reader, as_stored, owner, taken);
-  });
+// Gives the step its id. False if an import has stored it under another.
+bool name_if_new(Reader& reader, Step& step, const std::string& thread, bool is_surely_new) {
+  Offered offered{.trace = trace_of(step)};
+  offered.trace.time.reset();
+  std::set<std::string> taken;
+  step.id = step.call_id.empty() ? next_loose_id(reader, step.scope, thread_of(step.scope, thread),
+                                                 offered.trace.content, taken)
+                                 : claude_code::id_of_call(thread, step);
+  if (is_surely_new || is_unique_call(step.call_id)) return true;
+  line_up(step.scope, imported_like(reader, step, thread, taken), {&offered, 1}, Arrival::kHooked);
+  return offered.presence == Presence::kAbsent;
 }
 
 }  // namespace
@@ -127,25 +119,55 @@ std::string experimental::users_words(std::string_view prompt) {
 }
 
 void experimental::store_hook_event(Store& store, const std::string& scope,
-                                    const std::string& episode, std::string_view event_json) {
+                                    const std::string& episode, std::string_view event_json,
+                                    Time now) {
+  Storage& bank = Storage::of(store);
   const Json event = parse_json(event_json);
+  const std::string session = text_of(member(event, "session_id"));
   const std::string agent = text_of(member(event, "agent_id"));
-  const std::string owner =
-      text_of(member(event, "session_id")) + (agent.empty() ? "" : "/" + agent);
+  const std::string thread = session + (agent.empty() ? "" : "/" + agent);
   // Claude Code runs a prompt's hook before it writes the prompt down.
   const bool is_surely_new = event.contains("prompt") && event.contains("prompt_id");
-  const ImportOptions options{.scope = scope};
+  const ImportOptions options;
   Transcript transcript(options, {}, {});
-  std::vector<Step> steps;
-  for (Step& step :
-       part_from_wrappers(transcript.capture([&] { read_hook_event(event, transcript); }))) {
+  transcript.set_time(std::chrono::floor<std::chrono::seconds>(now));
+  std::vector<Step> steps =
+      part_from_wrappers(transcript.capture([&] { read_hook_event(event, transcript); }));
+  std::vector<Prepared> prepared;
+  for (Step& step : steps) {
     step.scope = scope;
     // A sub-agent's steps are not in the session's context.
-    step.episode = agent.empty() ? episode : owner;
-    if (name_if_new(Storage::of(store), step, owner, is_surely_new))
-      steps.push_back(std::move(step));
+    step.episode = agent.empty() ? episode : thread;
+    if (!agent.empty() && step.role == "user") step.role = kBriefRole;
+    validate(step);
+    if (bank.options().mask_secrets) mask_secrets(step);
+    if (!bank.ask([&](Reader& reader) { return name_if_new(reader, step, thread, is_surely_new); }))
+      continue;
+    cut_forgotten_quotes(bank, scope, step.text);
+    Prepared& own = prepared.emplace_back(prepare(step, false));
+    own.session = step.episode == session ? "" : session;
+    own.heeds_marks = own.id_is_ours = true;
   }
-  if (!steps.empty()) store.add_all(steps, {.replace = true});
+  if (!prepared.empty())
+    add_prepared(bank, prepared, {.revive = false}, bank.options().mask_secrets);
+}
+
+void experimental::put_notes(Store& store, const std::string& scope, const std::string& episode,
+                             const std::string& kind, std::span<const std::string> notes) {
+  Storage::of(store).write({{scope}}, [&](Writer& writer) {
+    for (const std::string& note : notes)
+      writer.put_note({scope, episode, kind}, Digest().add(note).hex(), note);
+  });
+}
+
+std::vector<std::string> experimental::notes_of(const Store& store, const std::string& scope,
+                                                const std::string& episode,
+                                                const std::string& kind) {
+  std::vector<std::string> notes;
+  for (auto& [name, note] :
+       Storage::of(store).ask([&](Reader& reader) { return reader.notes({scope, episode, kind}); }))
+    notes.push_back(std::move(note));
+  return notes;
 }
 
 }  // namespace ocrmem

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/utf8.h"
+#include "logs/commit.h"
 #include "logs/compressed.h"
 #include "logs/log_file.h"
 #include "logs/sifting.h"
@@ -12,7 +13,6 @@
 #include "ocrmem/logs.h"
 #include "store/masking.h"
 #include "store/validation.h"
-#include "store/writing.h"
 
 namespace ocrmem {
 namespace {
@@ -33,6 +33,8 @@ struct Import::State {
   ImportOptions options;
   ImportReport report{};
   Spool spool{};
+  std::vector<Run> runs{};
+  Upkeep upkeep{};
   SourceNames names{};
   std::set<fs::path> files_taken{};
 };
@@ -42,30 +44,34 @@ void Import::State::read(std::istream& stream, const std::string& name, const Lo
   std::size_t line = 0;
   std::size_t repeated = 0;
   std::size_t steps = 0;
-  const auto add = [&](Entry&& entry) {
+  Transcript transcript(options, source, [&](Entry&& entry) {
     validate(entry.step);
-    if (options.mask_secrets) mask_secrets(entry.step);
+    const Masking masking = !options.mask_secrets || transcript.is_in_export ? Masking::kOff
+                            : mask_secrets(entry.step)                       ? Masking::kChanged
+                                                                             : Masking::kNoneFound;
+    entry.run += runs.size();
     ++steps;
-    if (!spool.add(std::move(entry), std::format("{}:{}", name, line), options.replace)) ++repeated;
-  };
-  bool has_upkeep = false;
-  const auto add_upkeep = [&](const Upkeep& upkeep) {
-    has_upkeep = true;
-    spool.add_upkeep(upkeep);
-  };
-  Transcript transcript(options, source,
-                        {add, std::bind_front(&Spool::add_ending, &spool), add_upkeep});
+    if (!spool.add(std::move(entry), std::format("{}:{}", name, line), masking, options.replace))
+      ++repeated;
+  });
   LogReading reading;
   spool.atomically([&] {
     reading = read_log(lines, transcript, line);
     transcript.finish();
   });
-  if (steps == 0 && !has_upkeep && !reading.format.empty() && !reading.is_unfinished) {
+  if (steps == 0 && reading.format != "native" && !reading.format.empty() &&
+      !reading.is_unfinished) {
     throw NotALog(std::format("{}: read as {}, it holds no message, call or result{}{}", name,
                               reading.format, transcript.skipped().empty() ? "" : ", only ",
                               list_skipped(transcript)));
   }
   report.repeated += repeated;
+  std::ranges::move(transcript.runs(), std::back_inserter(runs));
+  Upkeep& carried = transcript.upkeep();
+  std::ranges::move(carried.tombstones, std::back_inserter(upkeep.tombstones));
+  std::ranges::move(carried.landmarks, std::back_inserter(upkeep.landmarks));
+  for (auto& [owner, retention] : carried.retentions)
+    upkeep.retentions[owner] = std::move(retention);
   for (const auto& [type, count] : transcript.skipped()) report.skipped[type] += count;
   for (const std::string& field : transcript.ignored_fields())
     report.warnings.push_back(
@@ -96,7 +102,7 @@ void Import::State::read_folder(const fs::path& folder) {
 }
 
 Import::Import(const ImportOptions& options) : state_(std::make_unique<State>()) {
-  validate_name("scope", options.scope);
+  validate_name("scope", usual_scope(options));
   if (!options.format.empty() && std::ranges::count(log_formats(), options.format) == 0) {
     throw Error(ErrorCode::kInvalidArgument,
                 std::format("there is no format {}, only {}", quote(options.format),
@@ -124,30 +130,11 @@ void Import::read(const fs::path& path) try {
 void Import::read(std::istream& stream, const std::string& name) { state_->read(stream, name, {}); }
 
 ImportReport Import::commit(Store& store) {
-  const ImportOptions& options = state_->options;
   Storage& bank = Storage::of(store);
-  drop_known_steps(state_->spool, bank, options, state_->report);
-  state_->spool.apply_upkeep(bank);
-  const std::size_t total = state_->spool.size();
   ImportReport report = state_->report;
-  std::vector<Step> batch;
-  std::size_t bytes = 0;
-  std::size_t done = 0;
-  state_->spool.for_each([&](Step&& step) {
-    bytes += size_of(step);
-    if (!step.images.empty()) report.has_images = true;
-    batch.push_back(std::move(step));
-    if (++done < total && batch.size() < kBatchSteps && bytes < kBatchBytes) return;
-    for (const Added& added : add_steps(
-             bank, batch, {.replace = options.replace, .stamp = false, .revive = options.revive},
-             options.mask_secrets)) {
-      ++(added.stored ? report.added : added.forgotten ? report.forgotten : report.repeated);
-    }
-    batch.clear();
-    bytes = 0;
-    if (options.on_progress) options.on_progress(done, total);
-  });
-  state_->spool.end_episodes(bank);
+  std::vector<Run> runs = state_->runs;
+  const Sifted sifted = sift(state_->spool, runs, bank, state_->options, report);
+  write_import(state_->spool, runs, sifted, state_->upkeep, bank, state_->options, report);
   return report;
 }
 

@@ -94,6 +94,7 @@ void with_json_errors_named(const Work& work) try {
 
 LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript& transcript,
                         std::size_t& line) {
+  const bool opens_export = lines.peek().starts_with(R"({"export_)");
   std::vector<Error> bad_lines;
   const auto refuse_bad_lines = [&] {
     if (!bad_lines.empty() && (named == nullptr || !named->format->may_be_torn))
@@ -106,9 +107,16 @@ LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript&
   });
   std::unique_ptr<LogReader> reader;
   std::vector<std::pair<std::size_t, Json>> in_doubt;
+  const auto unknown_format = [&] {
+    return NotALog(
+        std::format(R"({}:{}: "text" is missing, and this is no other format that is known; )"
+                    "the format text stores each line as it is",
+                    lines.name(), in_doubt.front().first));
+  };
   records.for_each_item([&](const Json& record) {
     line = records.line();
-    if (named == nullptr && in_doubt.size() < kMaxRecordsInDoubt) {
+    if (named == nullptr) {
+      if (in_doubt.size() == kMaxRecordsInDoubt) throw unknown_format();
       named = find_format([&](const NamedFormat& each) {
         return each.format != nullptr && each.format->recognises(record);
       });
@@ -126,18 +134,24 @@ LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript&
     with_json_errors_named([&] { reader->read(record); });
   });
   refuse_bad_lines();
-  if (!in_doubt.empty()) {
-    throw NotALog(
-        std::format(R"({}:{}: "text" is missing, and this is no other format that is known; )"
-                    "the format text stores each line as it is",
-                    lines.name(), in_doubt.front().first));
-  }
+  if (!in_doubt.empty()) throw unknown_format();
+
   try {
     if (reader) with_json_errors_named([&] { reader->finish(); });
   } catch (const Error& error) {
     throw lines.error_at(line, error);
   }
 
+  // A file may still be growing, but a stream that stops in a line was cut.
+  const bool may_grow =
+      !transcript.path().empty() || (named != nullptr && named->format->may_be_torn);
+  if (transcript.is_in_export || (records.unfinished_line() && (opens_export || !may_grow))) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        std::format("{}: the {} is incomplete: it is cut off after {} lines, so nothing was stored",
+                    lines.name(), transcript.is_in_export || opens_export ? "export" : "input",
+                    lines.line_number()));
+  }
   LogReading reading{reader ? named->name : "", records.unfinished_line().has_value()};
   for (const Error& error : bad_lines)
     reading.warnings.push_back(std::format("{}; the line is torn, and is left out", error.what()));

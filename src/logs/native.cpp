@@ -8,17 +8,28 @@
 
 #include "base/fields.h"
 #include "base/utf8.h"
+#include "logs/export_fields.h"
 #include "logs/formats/formats.h"
 #include "ocrmem/json.h"
+#include "store/migration.h"
 #include "store/steps.h"
 #include "store/validation.h"
 
 namespace ocrmem {
 namespace {
 
-constexpr auto kStepFields = std::to_array<std::string_view>(
-    {"scope", "id", "episode", "role", "text", "text_base64", "time", "tool", "call_id", "is_error",
-     "meta", "images", "outcome", "forgotten", "retention_seconds"});
+constexpr auto kStepFields =
+    std::to_array<std::string_view>({"scope",     "id",          "episode", "role",
+                                     "text",      "text_base64", "time",    "tool",
+                                     "call_id",   "is_error",    "meta",    "images",
+                                     "outcome",   "session",     "stored",  "retention_seconds",
+                                     "forgotten", "logs",        "periods", kExportBegins,
+                                     kExportEnds});
+
+std::optional<std::string> sole_scope(const ImportOptions& options) {
+  const bool is_named = options.scope || (options.project && options.project->alone);
+  return is_named ? std::optional(usual_scope(options)) : std::nullopt;
+}
 
 std::vector<Image> read_images(const Json& record) {
   std::vector<Image> images;
@@ -30,48 +41,78 @@ std::vector<Image> read_images(const Json& record) {
   return images;
 }
 
-std::optional<Tombstone> read_tombstone(const Json& item) {
-  constexpr std::size_t kDigits = 16;
-  const std::string_view text =
-      item.is_string() ? item.get_ref<const std::string&>() : std::string_view();
-  std::uint64_t digest = 0;
-  std::uint64_t owner = 0;
-  if ((text.size() != kDigits && text.size() != 2 * kDigits) ||
-      !absl::SimpleHexAtoi(text.substr(0, kDigits), &digest) ||
-      (text.size() > kDigits && !absl::SimpleHexAtoi(text.substr(kDigits), &owner)))
-    return std::nullopt;
-  return Tombstone{static_cast<std::int64_t>(digest),
-                   text.size() > kDigits ? std::optional<std::int64_t>(owner) : std::nullopt};
-}
-
 // A log of another program's may use these names for its own ends, and they are then ignored.
-void read_upkeep(const Json& record, std::string_view scope, Transcript& transcript) {
+void read_upkeep(const Json& record, const std::string& scope, Transcript& transcript) {
   Upkeep upkeep;
-  const Json& forgotten = member(record, "forgotten");
-  for (const Json& item : forgotten) {
-    if (const auto tombstone = read_tombstone(item)) {
-      upkeep.tombstones.push_back(*tombstone);
-    } else {
-      transcript.ignore_field("forgotten");
-    }
-  }
+  if (const std::string_view foreign = read_upkeep(record, upkeep); !foreign.empty())
+    transcript.ignore_field(foreign);
   const Json& seconds = member(record, "retention_seconds");
   const std::string digits = seconds.is_string() ? seconds.get<std::string>() : dump_json(seconds);
   if (std::int64_t count = 0; absl::SimpleAtoi(absl::StripSuffix(digits, ".0"), &count)) {
     validate_retention(std::chrono::seconds(count));
-    upkeep.retentions.emplace(owner_of(scope), count);
+    upkeep.retentions[owner_of(scope)] = {scope, std::chrono::seconds(count)};
   } else if (!seconds.is_null()) {
     transcript.ignore_field("retention_seconds");
   }
-  if (!upkeep.tombstones.empty() || !upkeep.retentions.empty()) transcript.add_upkeep(upkeep);
+  const std::optional<std::string> only = sole_scope(transcript.options());
+  const auto is_allowed = [&](std::optional<std::int64_t> owner) {
+    return !only || !owner || owner == owner_of(*only);
+  };
+  Upkeep& kept = transcript.upkeep();
+  std::ranges::copy_if(upkeep.tombstones, std::back_inserter(kept.tombstones), is_allowed,
+                       &Tombstone::owner);
+  std::ranges::copy_if(upkeep.landmarks, std::back_inserter(kept.landmarks), is_allowed,
+                       &Landmark::owner);
+  for (const auto& [owner, retention] : upkeep.retentions) {
+    if (is_allowed(owner)) kept.retentions[owner] = retention;
+  }
 }
 
-bool has_only_tombstones(const Json& record) {
-  return record.size() == 1 && member(record, "forgotten").is_array();
+bool has_text(const Json& record) {
+  return record.contains("text") || record.contains("text_base64");
 }
 
-bool is_native_record(const Json& record) {
-  return record.contains("text") || record.contains("text_base64") || has_only_tombstones(record);
+bool has_only_upkeep(const Json& record) {
+  return record.is_object() && !record.empty() &&
+         std::ranges::all_of(record.items(), [](const auto& item) {
+           const std::string& key = item.key();
+           return key == kExportBegins || key == kExportEnds ||
+                  (item.value().is_array() &&
+                   (key == "forgotten" || key == "logs" || key == "periods"));
+         });
+}
+
+bool is_native_record(const Json& record) { return has_text(record) || has_only_upkeep(record); }
+
+void read_step_of(const Json& record, Transcript& transcript) {
+  for (const std::string& key : field::unknown_keys(record, kStepFields))
+    transcript.ignore_field(key);
+  const ImportOptions& options = transcript.options();
+  Entry entry{read_native_step(
+      record, {.scope = usual_scope(options),
+               .episode = options.episode.empty() ? Step().episode : options.episode})};
+  if (const auto only = sole_scope(options); only && entry.step.scope != only) {
+    throw Error(ErrorCode::kInvalidArgument,
+                std::format("the step is of scope {}, but this import is into {}; name no scope to "
+                            "keep each step's own",
+                            quote(entry.step.scope), quote(*only)));
+  }
+  read_upkeep(record, entry.step.scope, transcript);
+  // Other programs' logs have fields of these names.
+  std::string_view session = session_by_name(entry.step.episode);
+  if (transcript.is_in_export) {
+    entry.stored = field::time(record, "stored");
+    session = string_member(record, "session");
+  } else if (record.contains("session")) {
+    transcript.ignore_field("session");
+  }
+  const std::string parent(session);
+  const std::optional<std::string> outcome = field::text(record, "outcome");
+  if (outcome && !outcome->empty()) validate_name("outcome", *outcome);
+  if (!parent.empty()) validate_name("session", parent);
+  Run& run = transcript.add_whole(std::move(entry));
+  if (outcome) run.outcome = outcome;
+  if (!parent.empty()) run.session = parent;
 }
 
 }  // namespace
@@ -96,24 +137,16 @@ Json json_of(const Step& step) {
   return record;
 }
 
-std::string text_of_tombstone(const Tombstone& tombstone) {
-  const auto hex = [](std::uint64_t number) { return std::format("{:016x}", number); };
-  return hex(tombstone.digest) + (tombstone.owner ? hex(*tombstone.owner) : "");
-}
-
 void read_native_record(const Json& record, Transcript& transcript) {
-  if (has_only_tombstones(record)) {
+  if (record.contains(kExportBegins) && std::exchange(transcript.is_in_export, true))
+    throw Error(ErrorCode::kInvalidArgument,
+                "the export is incomplete: another begins before it has ended");
+  if (has_only_upkeep(record)) {
     read_upkeep(record, {}, transcript);
-    return;
+  } else {
+    read_step_of(record, transcript);
   }
-  for (const std::string& key : field::unknown_keys(record, kStepFields))
-    transcript.ignore_field(key);
-  const ImportOptions& options = transcript.options();
-  Step step = read_native_step(
-      record, {.scope = options.scope,
-               .episode = options.episode.empty() ? Step().episode : options.episode});
-  read_upkeep(record, step.scope, transcript);
-  transcript.add_whole(std::move(step), field::text(record, "outcome"));
+  if (record.contains(kExportEnds)) transcript.is_in_export = false;
 }
 
 const Format kNative{is_native_record, read_each<read_native_record>};
@@ -139,6 +172,12 @@ std::string to_json(const Step& step) { return dump_json(json_of(step)); }
 Step step_from_json(std::string_view fields, std::string_view text) {
   Json record = parse_json(fields);
   field::require_object(record);
+  constexpr auto kOwnFields =
+      std::to_array<std::string_view>({"scope", "id", "episode", "role", "time", "tool", "call_id",
+                                       "is_error", "meta", "images", "replace"});
+  if (const std::vector<std::string> unknown = field::unknown_keys(record, kOwnFields);
+      !unknown.empty())
+    throw Error(ErrorCode::kInvalidArgument, "a step has no field " + quote(unknown.front()));
   record["text"] = "";
   Step step = read_native_step(record, {});
   step.text = text;

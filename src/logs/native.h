@@ -10,9 +10,6 @@ namespace ocrmem {
 Step read_native_step(const Json& record, const Step& defaults);
 
 Json json_of(const Step& step);
-// As the field "forgotten" lists it.
-std::string text_of_tombstone(const Tombstone& tombstone);
-
 void read_native_record(const Json& record, Transcript& transcript);
 
 }  // namespace ocrmem

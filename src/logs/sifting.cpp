@@ -1,11 +1,20 @@
 #include "logs/sifting.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/match.h>
 
+#include <algorithm>
+#include <chrono>
 #include <format>
+#include <memory>
+#include <utility>
 
+#include "logs/projects.h"
+#include "logs/recognition.h"
+#include "logs/threads.h"
+#include "logs/transcript.h"
 #include "store/masking.h"
+#include "store/quotes.h"
+#include "store/steps.h"
 #include "store/validation.h"
 
 namespace ocrmem {
@@ -20,190 +29,172 @@ bool repeats_when_masked(Step offered, Step stored) {
   return repeats_in_a_log(offered, stored);
 }
 
-// What the bank has under the names that a batch of entries may go by, read in a few round trips.
-class KnownSteps {
- public:
-  explicit KnownSteps(Storage& bank) : bank_(bank) {}
-
-  void look_up(std::span<const StepName> names) {
-    const auto found = bank_.ask([&](Reader& reader) { return reader.look_up(names); });
-    for (std::size_t i = 0; i < names.size(); ++i)
-      presences_[{std::string(names[i].scope), names[i].id}] = found[i].presence;
-  }
-
-  void read(std::string_view scope, std::vector<std::string> ids) {
-    const StepQuery query{
-        .scope = scope, .ids = std::move(ids), .detail = StepQuery::Detail::kWhole};
-    for (StoredStep& stored : bank_.ask([&](Reader& reader) { return reader.steps(query); })) {
-      const Name name(scope, stored.step.id);
-      steps_[name] = std::move(stored.step);
-    }
-  }
-
-  Presence presence_of(const std::string& scope, const std::string& id) {
-    const Name name(scope, id);
-    if (!presences_.contains(name)) look_up({{{scope, id}}});
-    return presences_[name];
-  }
-
-  Presence presence_of_any(const std::string& scope, std::span<const std::string> ids) {
-    Presence found = Presence::kAbsent;
-    for (const std::string& id : ids) found = std::max(found, presence_of(scope, id));
-    return found;
-  }
-
-  // Null unless it was read.
-  const Step* step(const std::string& scope, const std::string& id) const {
-    const auto found = steps_.find(Name(scope, id));
-    return found == steps_.end() ? nullptr : &found->second;
-  }
-
- private:
-  using Name = std::pair<std::string, std::string>;
-
-  Storage& bank_;
-  absl::flat_hash_map<Name, Presence> presences_;
-  absl::flat_hash_map<Name, Step> steps_;
-};
+std::optional<Time> last_change_of(const std::filesystem::path& file) {
+  std::error_code absent;
+  const auto changed = std::filesystem::last_write_time(file, absent);
+  if (absent) return std::nullopt;
+  return std::chrono::floor<Time::duration>(std::chrono::file_clock::to_sys(changed));
+}
 
 class Sifter {
  public:
-  Sifter(Storage& bank, const ImportOptions& options, ImportReport& report)
-      : bank_(bank), options_(options), report_(report) {}
+  Sifter(Spool& spool, Storage& bank, const ImportOptions& options)
+      : spool_(spool), bank_(bank), options_(options) {}
 
-  void judge(std::span<SpooledEntry> batch) {
-    KnownSteps known = read_ahead(batch);
-    for (SpooledEntry& each : batch) {
-      const Presence presence = look_up(known, each.entry, each.origin);
-      each.is_wanted =
-          presence == Presence::kAbsent || (presence == Presence::kForgotten && options_.revive);
-      if (!each.is_wanted) ++(presence == Presence::kStored ? report_.repeated : report_.forgotten);
+  // Whether its own scope has or had any of it.
+  bool is_known(const Run& run, std::size_t index) {
+    const Threads& threads = scope_of(run.scope).threads;
+    std::vector<Offered> offered = spool_.list(index).offered;
+    const std::int64_t thread = threads.thread_named(run.episode);
+    return threads.is_used(thread) ||
+           (!run.session.empty() && threads.is_used(threads.thread_named(run.session))) ||
+           threads.line_up_with(thread, offered, arrival_of(run)).matched > 0;
+  }
+
+  void judge(Run& run, std::size_t index) {
+    Spool::Listing listing = spool_.list(index);
+    if (listing.offered.empty() || run.scope.empty()) return;
+    auto& [threads, recogniser] = scope_of(run.scope);
+    Placement placement{run.episode, std::move(listing.offered), threads.thread_named(run.episode)};
+    if (run.is_nameless) {
+      placement = recogniser.place(run, placement.offered, sifted_.upkeep.landmarks);
+    } else {
+      placement.fit = threads.line_up_with(placement.thread, placement.offered, arrival_of(run));
+    }
+    threads.find_among_old(run.episode_in_format_1, placement.offered);
+    const std::optional<Time> doubt = doubt_about(run, placement.fit);
+    const std::optional<Time> changed = doubt ? last_change_of(run.file) : std::nullopt;
+    std::set<std::string> loose_ids;
+    for (std::size_t i = 0; i < placement.offered.size(); ++i) {
+      const Offered& each = placement.offered[i];
+      const auto is_by = [&](std::optional<Time> time) { return time && time <= doubt; };
+      if (each.presence == Presence::kAbsent && doubt &&
+          (each.precedes_old || (!run.is_native && (is_by(each.trace.time) || is_by(changed))))) {
+        ++doubted_;
+        continue;
+      }
+      if (each.presence == Presence::kStored && listing.lost_secret[i])
+        sifted_.to_mask[run.scope].push_back(each.stored_id);
+      if (each.presence == Presence::kForgotten && placement.has_moved && !options_.revive) {
+        Tombstone& tombstone =
+            sifted_.upkeep.tombstones.emplace_back(tombstone_of(run.scope, each.id));
+        tombstone.thread = placement.thread;
+        tombstone.trace = each.trace;
+      }
+      const bool is_loose =
+          each.presence == Presence::kAbsent && each.is_late && !run.may_be_hooked;
+      const std::string id = !is_loose ? each.id : bank_.ask([&](Reader& reader) {
+        return next_loose_id(reader, run.scope, placement.thread, each.trace.content, loose_ids);
+      });
+      spool_.judge(listing.rows[i], run.scope, each.id, id,
+                   verdict_on(each.presence, each.stored_id == each.id));
+    }
+    // The episode that has this name may be another log's.
+    if (placement.episode.empty()) run.outcome.reset();
+    run.episode = placement.episode;
+  }
+
+  // Steps whose ids a log gave are known by those alone.
+  void judge_by_ids(std::span<Spooled> batch) {
+    std::map<std::string_view, std::vector<std::string>> ids;
+    std::vector<StepName> names;
+    for (const Spooled& each : batch) names.push_back({each.entry.step.scope, each.entry.step.id});
+    const std::vector<Whereabouts> found = look_up_all(bank_, names);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (found[i].presence == Presence::kStored && !options_.replace)
+        ids[names[i].scope].push_back(names[i].id);
+    }
+    std::map<std::int64_t, Step> stored;
+    for (auto& [scope, own] : ids) {
+      const StepQuery query{.scope = scope,
+                            .ids = std::move(own),
+                            .with_expired = true,
+                            .detail = StepQuery::Detail::kWhole};
+      for (StoredStep& each : bank_.ask([&](Reader& reader) { return reader.steps(query); }))
+        stored[each.key] = std::move(each.step);
+    }
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      const Step& step = batch[i].entry.step;
+      if (const auto same = stored.find(found[i].key); same != stored.end())
+        require_repeat(batch[i], same->second);
+      spool_.judge(batch[i].row, step.scope, step.id, step.id, verdict_on(found[i].presence, true));
     }
   }
 
-  // The first release passed over some steps that we now read. Among steps that it imported they
-  // would land out of order, or bring back a part of what was forgotten.
-  void drop_passed_over(Spool& spool) {
-    std::size_t count = 0;
-    for (auto& [episode, gaps] : gaps_) {
-      if (gaps.is_behind) gaps.settle();
-      for (const std::string& id : gaps.passed) spool.drop(episode.first, id);
-      count += gaps.passed.size();
+  Sifted finish(ImportReport& report) && {
+    if (doubted_ > 0) {
+      report.warnings.push_back(
+          std::format("{} steps were left out, because they are older than this bank's upgrade and "
+                      "an earlier release may have "
+                      "stored or forgotten them under other ids; ask to revive steps to add them",
+                      doubted_));
     }
-    if (count == 0) return;
-    report_.warnings.push_back(std::format(
-        "{} steps were left out, because an earlier release imported their logs without them; ask "
-        "to replace steps to add them",
-        count));
+    return std::move(sifted_);
   }
 
  private:
-  // Of one episode, the ids of steps that the first release did not read.
-  struct Gaps {
-    std::vector<std::string> open;    // Since the last step that it did read.
-    std::vector<std::string> passed;  // Before a step that it imported.
-    bool is_behind = false;           // It imported the last step that it read, and left gaps.
+  struct Scope {
+    Scope(Storage& bank, const std::string& name, bool revives)
+        : threads(bank, name), recogniser(threads, revives) {}
 
-    void settle() {
-      std::ranges::move(open, std::back_inserter(passed));
-      open.clear();
-    }
+    Threads threads;
+    Recogniser recogniser;
   };
 
-  KnownSteps read_ahead(std::span<const SpooledEntry> batch) const {
-    std::vector<StepName> names;
-    for (const SpooledEntry& each : batch) {
-      const Entry& entry = each.entry;
-      const std::string& scope = entry.step.scope;
-      names.push_back({scope, entry.step.id});
-      for (const std::string& id : entry.former_ids.value_or(std::vector<std::string>()))
-        names.push_back({scope, id});
-      for (const std::string& id : entry.aliases) names.push_back({scope, id});
-      for (const std::string& series : entry.series)
-        names.push_back({scope, id_in_series(series, next_in(series))});
-    }
-    KnownSteps known(bank_);
-    known.look_up(names);
-    std::map<std::string_view, std::vector<std::string>> to_compare;
-    for (const SpooledEntry& each : batch) {
-      const Step& step = each.entry.step;
-      if (!options_.replace && !each.entry.id_is_ours &&
-          known.presence_of(step.scope, step.id) == Presence::kStored)
-        to_compare[step.scope].push_back(step.id);
-    }
-    for (auto& [scope, ids] : to_compare) known.read(scope, std::move(ids));
-    return known;
+  Scope& scope_of(const std::string& name) {
+    return scopes_.try_emplace(name, bank_, name, options_.revive).first->second;
   }
 
-  Presence look_up(KnownSteps& known, Entry& entry, std::string_view origin) {
-    Step& step = entry.step;
-    const Presence formerly =
-        entry.former_ids ? known.presence_of_any(step.scope, *entry.former_ids) : Presence::kAbsent;
-    Presence presence = known.presence_of(step.scope, step.id);
-    if (presence == Presence::kStored) {
-      if (options_.replace) return Presence::kAbsent;
-      if (const Step* stored = known.step(step.scope, step.id))
-        require_repeat(step, *stored, origin);
-    } else {
-      presence = std::max({formerly, presence, known.presence_of_any(step.scope, entry.aliases)});
-      if (presence == Presence::kAbsent) presence = claim_in_series(known, entry);
-    }
-    if (entry.former_ids && !options_.replace) note_gap(entry, presence, formerly);
-    return presence;
+  Presence verdict_on(Presence presence, bool has_its_id) const {
+    const bool is_wanted =
+        presence == Presence::kForgotten ? options_.revive : options_.replace && has_its_id;
+    return is_wanted ? Presence::kAbsent : presence;
   }
 
-  void require_repeat(Step& step, const Step& stored, std::string_view origin) const {
-    if (options_.mask_secrets || bank_.options().mask_secrets ? repeats_when_masked(step, stored)
-                                                              : repeats_in_a_log(step, stored))
-      return;
-    throw Error(ErrorCode::kConflict, std::format("{}: {}", origin, conflict_with(step).what()));
+  // The time up to which a step that seems new may not be. Earlier formats kept only a hash of each
+  // forgotten id, and earlier releases read some logs otherwise.
+  std::optional<Time> doubt_about(const Run& run, const Fit& fit) {
+    if (options_.revive) return std::nullopt;
+    const Legacy& own = scope_of(run.scope).threads.legacy();
+    // It may have gone to the usual scope before projects were told apart.
+    const Legacy& usual = run.is_native ? own : scope_of(usual_scope(options_)).threads.legacy();
+    return std::max({own.forgot_blindly, usual.forgot_blindly,
+                     fit.has_unmatched_old ? own.migrated : std::nullopt});
   }
 
-  int next_in(const std::string& series) const {
-    const auto count = claimed_.find(series);
-    return count == claimed_.end() ? 1 : count->second + 1;
+  void require_repeat(Spooled& offered, const Step& stored) {
+    Step& step = offered.entry.step;
+    if (repeats_in_a_log(step, stored)) return;
+    cut_forgotten_quotes(bank_, step.scope, step.text);
+    if (offered.masking == Masking::kOff ? !repeats_in_a_log(step, stored)
+                                         : !repeats_when_masked(step, stored))
+      throw Error(ErrorCode::kConflict,
+                  std::format("{}: {}", offered.origin, conflict_with(step).what()));
+    if (offered.masking == Masking::kChanged) sifted_.to_mask[step.scope].push_back(step.id);
   }
 
-  // Each step that the hook stored stands for one step of the log.
-  Presence claim_in_series(KnownSteps& known, const Entry& entry) {
-    for (const std::string& series : entry.series) {
-      const int next = next_in(series);
-      const Presence found = known.presence_of(entry.step.scope, id_in_series(series, next));
-      if (found == Presence::kAbsent) continue;
-      claimed_[series] = next;
-      return found;
-    }
-    return Presence::kAbsent;
-  }
-
-  void note_gap(const Entry& entry, Presence presence, Presence formerly) {
-    const std::pair episode(entry.step.scope, entry.step.episode);
-    if (entry.former_ids && entry.former_ids->empty()) {
-      if (presence == Presence::kAbsent) gaps_[episode].open.push_back(entry.step.id);
-    } else if (const auto found = gaps_.find(episode); found != gaps_.end()) {
-      Gaps& gaps = found->second;
-      const bool was_imported =
-          formerly == Presence::kStored || (formerly == Presence::kForgotten && !options_.revive);
-      if (was_imported) gaps.settle();
-      gaps.open.clear();
-      gaps.is_behind = was_imported && !gaps.passed.empty();
-    }
-  }
-
+  Spool& spool_;
   Storage& bank_;
   const ImportOptions& options_;
-  ImportReport& report_;
-  std::unordered_map<std::string, int> claimed_;
-  std::map<std::pair<std::string, std::string>, Gaps> gaps_;
+  std::map<std::string, Scope> scopes_;
+  Sifted sifted_;
+  std::size_t doubted_ = 0;
 };
 
 }  // namespace
 
-void drop_known_steps(Spool& spool, Storage& bank, const ImportOptions& options,
-                      ImportReport& report) {
-  Sifter sifter(bank, options, report);
-  spool.sift([&](std::span<SpooledEntry> batch) { sifter.judge(batch); });
-  spool.atomically([&] { sifter.drop_passed_over(spool); });
+Sifted sift(Spool& spool, std::span<Run> runs, Storage& bank, const ImportOptions& options,
+            ImportReport& report) {
+  Sifter sifter(spool, bank, options);
+  part_projects(
+      runs, options, [&](std::size_t index) { return sifter.is_known(runs[index], index); },
+      report);
+  spool.atomically([&] {
+    spool.forget_verdicts();
+    spool.for_each_with_own_id([&](std::span<Spooled> batch) { sifter.judge_by_ids(batch); });
+    for (std::size_t index = 0; index < runs.size(); ++index) sifter.judge(runs[index], index);
+  });
+  return std::move(sifter).finish(report);
 }
 
 }  // namespace ocrmem

@@ -66,7 +66,7 @@ LogSource SourceNames::source_of(const fs::path& file) {
   const std::vector<std::string> names = names_of(without_extensions(file));
   const auto own = std::find_if(names.begin(), names.end() - 1,
                                 [&](const std::string& name) { return !owners_[name].empty(); });
-  return {file, *own, own == names.begin() ? "" : names.front()};
+  return {file, *own, names};
 }
 
 }  // namespace ocrmem

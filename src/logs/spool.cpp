@@ -11,6 +11,8 @@
 #include "base/utf8.h"
 #include "logs/native.h"
 #include "ocrmem/json.h"
+#include "store/steps.h"
+#include "store/traces.h"
 #include "store/validation.h"
 
 namespace ocrmem {
@@ -23,13 +25,11 @@ bool repeats_in_a_log(Step& offered, const Step& stored) {
 
 Spool::Spool()
     : connection_("the import's temporary file", "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE) {
-  connection_.script(
-      "CREATE TABLE step(scope, id, origin, record, id_is_ours, former_ids, text, UNIQUE(scope, "
-      "id));"
-      "CREATE TABLE alias(step, name, is_series, PRIMARY KEY(step, name)) WITHOUT ROWID;"
-      "CREATE TABLE ending(scope, episode, outcome, PRIMARY KEY(scope, episode));"
-      "CREATE TABLE tombstone(digest INTEGER PRIMARY KEY, owner);"
-      "CREATE TABLE retention(owner INTEGER PRIMARY KEY, seconds)");
+  connection_.script(R"(
+      CREATE TABLE step(run, scope, id, id_is_ours, alias, origin, masking, stored, content, call, time, is_aside, record, text);
+      CREATE INDEX step_by_run ON step(run) WHERE id_is_ours;
+      CREATE UNIQUE INDEX step_by_id ON step(scope, id) WHERE NOT id_is_ours;
+      CREATE TABLE verdict(step INTEGER PRIMARY KEY, scope, name, id, presence, copies, UNIQUE(scope, name)))");
 }
 
 void Spool::atomically(const std::function<void()>& fill) {
@@ -45,119 +45,104 @@ Step Spool::step_at(const sql::Rows& row) {
   return step;
 }
 
-bool Spool::add(Entry entry, const std::string& origin, bool replace) {
+bool Spool::add(Entry entry, const std::string& origin, Masking masking, bool replace) {
   Step& step = entry.step;
-  bool is_new = true;
-  if (sql::Rows earlier = connection_.query(
-          "SELECT rowid, record, origin FROM step WHERE scope = ? AND id = ?", step.scope, step.id);
-      earlier.next()) {
-    is_new = !entry.id_is_ours && !repeats_in_a_log(step, step_at(earlier));
-    if (is_new && !replace) {
+  Trace trace;
+  if (entry.id_is_ours) {
+    trace = masking == Masking::kOff ? trace_of(step) : trace_of_masked(step);
+  } else if (sql::Rows earlier = connection_.query("SELECT rowid, record, origin FROM step WHERE "
+                                                   "scope = ? AND id = ? AND NOT id_is_ours",
+                                                   step.scope, step.id);
+             earlier.next()) {
+    if (repeats_in_a_log(step, step_at(earlier))) return false;
+    if (!replace) {
       throw Error(ErrorCode::kConflict, std::format("the id {} has other content at {}",
                                                     quote(step.id), earlier.bytes(2)));
     }
   }
-  if (is_new) {
-    const std::string text = std::exchange(step.text, {});
-    connection_.run(
-        "INSERT INTO step VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7)"
-        " ON CONFLICT DO UPDATE SET origin = ?3, record = ?4, text = ?7",
-        step.scope, step.id, origin, to_json(step), entry.id_is_ours ? 1 : 0,
-        entry.former_ids ? std::optional(absl::StrJoin(*entry.former_ids, " ")) : std::nullopt,
-        sql::Blob{text});
-  }
-  if (!is_new && entry.former_ids)
-    std::ranges::copy(*entry.former_ids, std::back_inserter(entry.aliases));
-  for (const bool is_series : {false, true}) {
-    for (const std::string& name : is_series ? entry.series : entry.aliases) {
-      connection_.run(
-          "INSERT OR IGNORE INTO alias SELECT rowid, ?, ? FROM step WHERE scope = ? AND id = ?",
-          name, is_series ? 1 : 0, step.scope, step.id);
-    }
-  }
-  return is_new;
+  const std::string text = std::exchange(step.text, {});
+  connection_.run(
+      "INSERT INTO step VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)"
+      " ON CONFLICT DO UPDATE SET run = ?1, origin = ?6, masking = ?7, record = ?13, text = ?14",
+      static_cast<std::int64_t>(entry.run), step.scope, step.id, entry.id_is_ours ? 1 : 0,
+      entry.alias, origin, static_cast<int>(masking), time_value(entry.stored), trace.content,
+      trace.call, time_value(trace.time), is_aside(step) ? 1 : 0, to_json(step), sql::Blob{text});
+  return true;
 }
 
-void Spool::add_ending(const std::string& scope, const std::string& episode,
-                       const std::string& outcome) {
-  if (!outcome.empty()) validate_name("outcome", outcome);
-  connection_.run("INSERT OR REPLACE INTO ending VALUES(?, ?, ?)", scope, episode, outcome);
-}
-
-void Spool::add_upkeep(const Upkeep& upkeep) {
-  for (const auto& [digest, owner] : upkeep.tombstones)
-    connection_.run("INSERT OR IGNORE INTO tombstone VALUES(?, ?)", digest, owner);
-  for (const auto& [owner, period] : upkeep.retentions)
-    connection_.run("INSERT OR REPLACE INTO retention VALUES(?, ?)", owner, period.count());
-}
-
-void Spool::for_each(const std::function<void(Step&&)>& use) {
-  for (sql::Rows rows = connection_.query("SELECT rowid, record FROM step ORDER BY rowid");
+Spool::Listing Spool::list(std::size_t run) {
+  Listing listing;
+  for (sql::Rows rows =
+           connection_.query("SELECT rowid, id, content, call, time, is_aside, alias, masking FROM "
+                             "step WHERE run = ? AND id_is_ours ORDER BY rowid",
+                             static_cast<std::int64_t>(run));
        rows.next();) {
-    use(step_at(rows));
+    listing.rows.push_back(rows.number(0));
+    listing.offered.push_back({rows.string(1),
+                               {rows.number(2), rows.number(3), time_from(rows.optional_number(4))},
+                               rows.number(5) != 0,
+                               rows.string(6)});
+    listing.lost_secret.push_back(static_cast<Masking>(rows.number(7)) == Masking::kChanged);
   }
+  return listing;
 }
 
-void Spool::sift(const std::function<void(std::span<SpooledEntry>)>& judge) {
-  std::vector<SpooledEntry> batch;
+void Spool::in_batches(std::string_view statement,
+                       const std::function<void(std::span<Spooled>)>& use) {
+  std::vector<Spooled> batch;
   std::size_t bytes = 0;
-  const auto sift_batch = [&] {
-    judge(batch);
-    for (const SpooledEntry& each : std::exchange(batch, {})) {
-      if (!each.is_wanted) connection_.run("DELETE FROM step WHERE rowid = ?", each.row);
-    }
+  for (sql::Rows rows = connection_.query(statement); rows.next();) {
+    Entry entry{.step = step_at(rows),
+                .id_is_ours = rows.number(3) != 0,
+                .stored = time_from(rows.optional_number(4)),
+                .run = static_cast<std::size_t>(rows.number(5))};
+    entry.step.id = rows.bytes(2);
+    bytes += size_of(entry.step);
+    batch.push_back(
+        {rows.number(0), std::move(entry), rows.string(6), static_cast<Masking>(rows.number(7))});
+    if (batch.size() < kBatchSteps && bytes < kBatchBytes) continue;
+    use(batch);
+    batch.clear();
     bytes = 0;
-  };
-  atomically([&] {
-    for (sql::Rows rows = connection_.query(
-             "SELECT rowid, record, origin, id_is_ours, former_ids FROM step ORDER BY rowid");
-         rows.next();) {
-      Entry entry{step_at(rows), rows.number(3) != 0};
-      if (!rows.is_null(4))
-        entry.former_ids =
-            std::vector<std::string>(absl::StrSplit(rows.bytes(4), ' ', absl::SkipEmpty()));
-      for (sql::Rows names = connection_.query("SELECT name, is_series FROM alias WHERE step = ?",
-                                               rows.number(0));
-           names.next();) {
-        (names.number(1) != 0 ? entry.series : entry.aliases).push_back(names.string(0));
-      }
-      bytes += size_of(entry.step);
-      batch.push_back({rows.number(0), std::move(entry), rows.string(2)});
-      if (batch.size() >= kBatchSteps || bytes >= kBatchBytes) sift_batch();
-    }
-    sift_batch();
-  });
-}
-
-void Spool::drop(std::string_view scope, std::string_view id) {
-  connection_.run("DELETE FROM step WHERE scope = ? AND id = ?", scope, id);
-}
-
-std::size_t Spool::size() { return connection_.number("SELECT count(*) FROM step").value_or(0); }
-
-void Spool::apply_upkeep(Storage& bank) {
-  Upkeep upkeep;
-  for (sql::Rows rows = connection_.query("SELECT digest, owner FROM tombstone"); rows.next();)
-    upkeep.tombstones.push_back({rows.number(0), rows.optional_number(1)});
-  for (sql::Rows rows = connection_.query("SELECT owner, seconds FROM retention"); rows.next();)
-    upkeep.retentions.emplace(rows.number(0), rows.number(1));
-  if (upkeep.tombstones.empty() && upkeep.retentions.empty()) return;
-  bank.write({}, [&](Writer& writer) {
-    writer.bury(upkeep.tombstones);
-    for (const auto& [owner, period] : upkeep.retentions) writer.set_retention(owner, period);
-  });
-}
-
-void Spool::end_episodes(Storage& bank) {
-  sql::Rows rows = connection_.query("SELECT scope, episode, outcome FROM ending");
-  for (bool more = rows.next(); more;) {
-    std::vector<Ending> endings;
-    for (; more && endings.size() < kBatchSteps; more = rows.next())
-      endings.push_back({rows.string(0), rows.string(1), rows.string(2)});
-    std::vector<std::string_view> scopes;
-    for (const Ending& ending : endings) scopes.push_back(ending.scope);
-    bank.write(scopes, [&](Writer& writer) { writer.end_episodes(endings); });
   }
+  if (!batch.empty()) use(batch);
+}
+
+void Spool::for_each_with_own_id(const std::function<void(std::span<Spooled>)>& use) {
+  in_batches(
+      "SELECT rowid, record, id, id_is_ours, stored, run, origin, masking FROM step NOT INDEXED "
+      "WHERE NOT id_is_ours ORDER BY rowid",
+      use);
+}
+
+void Spool::judge(std::int64_t row, std::string_view scope, std::string_view name,
+                  std::string_view id, Presence presence) {
+  connection_.run(
+      "INSERT INTO verdict VALUES(?, ?, ?, ?, ?, 1) ON CONFLICT(scope, name) DO UPDATE"
+      " SET presence = max(presence, excluded.presence), copies = copies + 1",
+      row, scope, name, id, static_cast<int>(presence));
+}
+
+Spool::Counts Spool::count() {
+  Counts counts;
+  for (sql::Rows rows = connection_.query(
+           "SELECT presence, count(*), sum(copies) FROM verdict GROUP BY presence");
+       rows.next();) {
+    const auto presence = static_cast<Presence>(rows.number(0));
+    const std::size_t firsts = presence == Presence::kAbsent ? rows.number(1) : 0;
+    counts.absent += firsts;
+    (presence == Presence::kForgotten ? counts.forgotten : counts.repeated) +=
+        rows.number(2) - firsts;
+  }
+  return counts;
+}
+
+void Spool::for_each_absent(const std::function<void(std::span<Spooled>)>& use) {
+  in_batches(
+      "SELECT step.rowid, record, verdict.id, id_is_ours, stored, run, origin, masking"
+      " FROM verdict CROSS JOIN step ON step.rowid = verdict.step WHERE presence = 0 ORDER BY "
+      "verdict.step",
+      use);
 }
 
 }  // namespace ocrmem

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "logs/entry.h"
+#include "logs/line_up.h"
 #include "store/sqlite/connection.h"
-#include "store/storage.h"
 
 namespace ocrmem {
 
@@ -15,11 +19,14 @@ bool repeats_in_a_log(Step& offered, const Step& stored);
 inline constexpr std::size_t kBatchSteps = 2000;
 inline constexpr std::size_t kBatchBytes = 1 << 20;
 
-struct SpooledEntry {
+// What was done about a step's secrets.
+enum class Masking : std::uint8_t { kOff, kNoneFound, kChanged };
+
+struct Spooled {
   std::int64_t row;
   Entry entry;
-  std::string origin;
-  bool is_wanted = true;
+  std::string origin;  // The file and line.
+  Masking masking;
 };
 
 // Steps on their way into a bank, in a file with no name, so that memory does not grow with a log.
@@ -27,28 +34,39 @@ class Spool {
  public:
   Spool();
 
-  // Keeps what `fill` adds only if it returns.
+  // Keeps what `fill` changes only if it returns.
   void atomically(const std::function<void()>& fill);
+  // Other content under an id that a log gave twice is a conflict, unless `replace` is set. Returns
+  // false for a repeat of such an id.
+  bool add(Entry entry, const std::string& origin, Masking masking, bool replace);
 
-  // `origin` is the file and line. Returns false for a repeat, whose aliases the first copy gains.
-  // Other content under an id that a log gave twice is a conflict, unless `replace` is set.
-  bool add(Entry entry, const std::string& origin, bool replace);
-  void add_ending(const std::string& scope, const std::string& episode, const std::string& outcome);
-  void add_upkeep(const Upkeep& upkeep);
+  // Those of a run whose ids are ours, with their rows.
+  struct Listing {
+    std::vector<Offered> offered;
+    std::vector<std::int64_t> rows;
+    std::vector<bool> lost_secret;
+  };
+  Listing list(std::size_t run);
+  // Those whose ids a log gave, some at a time.
+  void for_each_with_own_id(const std::function<void(std::span<Spooled>)>& use);
 
-  void for_each(const std::function<void(Step&&)>& use);
-  // Drops the entries that `judge` marks as unwanted.
-  void sift(const std::function<void(std::span<SpooledEntry>)>& judge);
-  void drop(std::string_view scope, std::string_view id);
-  std::size_t size();
-
-  // Gives the bank the tombstones and retention periods.
-  void apply_upkeep(Storage& bank);
-  // Ends those of the episodes that the bank has.
-  void end_episodes(Storage& bank);
+  void forget_verdicts() { connection_.run("DELETE FROM verdict"); }
+  // Says what the bank has of a step, and what its id is to be. Copies of a step in several logs
+  // share one verdict, by the `name` that they have in common, and the first stands for all.
+  void judge(std::int64_t row, std::string_view scope, std::string_view name, std::string_view id,
+             Presence presence);
+  struct Counts {
+    std::size_t absent = 0;
+    std::size_t repeated = 0;
+    std::size_t forgotten = 0;
+  };
+  Counts count();
+  // Those that were judged absent, some at a time and in order.
+  void for_each_absent(const std::function<void(std::span<Spooled>)>& use);
 
  private:
   Step step_at(const sql::Rows& row);
+  void in_batches(std::string_view statement, const std::function<void(std::span<Spooled>)>& use);
 
   sql::Connection connection_;
 };

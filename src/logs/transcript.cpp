@@ -7,13 +7,15 @@
 
 #include "base/time.h"
 #include "base/utf8.h"
+#include "logs/own_output.h"
+#include "store/sessions.h"
+#include "store/validation.h"
 
 namespace ocrmem {
 namespace {
 
 constexpr std::size_t kMaxSkippedTypes = 200;
 constexpr std::size_t kMaxUnnamedSteps = 8;
-constexpr std::size_t kMaxFormerIds = 16;
 
 void add_content(Digest& digest, const Step& step) {
   digest.add(step.role)
@@ -27,6 +29,10 @@ void add_content(Digest& digest, const Step& step) {
 
 }  // namespace
 
+std::string usual_scope(const ImportOptions& options) {
+  return options.scope.value_or(options.project ? options.project->scope : Step().scope);
+}
+
 Transcript::Transcript(const ImportOptions& options, LogSource source, Sink sink)
     : options_(options), source_(std::move(source)), sink_(std::move(sink)) {
   if (!options.episode.empty()) source_ = {source_.path, options.episode};
@@ -34,19 +40,26 @@ Transcript::Transcript(const ImportOptions& options, LogSource source, Sink sink
 
 void Transcript::next_run() {
   finish();
-  ++runs_;
+  ++run_number_;
   session_.clear();
+  parent_.clear();
+  folder_.clear();
   episode_.clear();
   time_.reset();
   record_.reset();
   calls_ = {};
-  if (sink_.entry) former().next_run();
 }
 
-void Transcript::set_session(std::string_view name) {
+void Transcript::set_session(std::string_view name, std::string_view parent) {
   if (name.empty()) return;
   finish();
+  if (name != session_) folder_.clear();
   episode_ = session_ = name;
+  parent_ = parent == name ? "" : parent;
+}
+
+void Transcript::set_folder(std::string_view folder) {
+  if (folder_.empty()) folder_ = folder;
 }
 
 void Transcript::set_record(std::string_view name) {
@@ -63,6 +76,7 @@ void Transcript::message(std::string_view role, Content content) {
 void Transcript::call(std::string_view id, std::string_view tool, std::string arguments) {
   calls_.last = id.empty() ? std::format("call-{}", ++calls_.unnamed) : std::string(id);
   calls_.tools[calls_.last] = tool;
+  if (prints_a_bank(arguments)) calls_.own.insert(calls_.last);
   std::deque<std::string>& unclaimed = calls_.unclaimed[std::string(tool)];
   while (!unclaimed.empty() && !awaits_result(unclaimed.front())) unclaimed.pop_front();
   unclaimed.push_back(calls_.last);
@@ -93,13 +107,13 @@ void Transcript::result(std::string_view call_id, Content content, bool is_error
     step.call_id = call.key();
     step.tool = call.mapped();
   }
+  if (calls_.own.erase(step.call_id) > 0 && !is_error) step.text = kInPlaceOfOwnOutput;
   add_step(std::move(step));
 }
 
 void Transcript::end(std::string_view outcome) {
   finish();
-  if (!episode_.empty() && sink_.ending)
-    sink_.ending(options_.scope, episode_, one_line(outcome, 100));
+  if (!episode_.empty()) runs_[current_run()].outcome = one_line(outcome, 100);
 }
 
 void Transcript::skip(std::string_view type) {
@@ -131,45 +145,19 @@ void Transcript::add_step(Step step) {
 }
 
 void Transcript::add(Entry entry) {
-  // The reading is as it was, but the episode's name is not.
-  if (!source_.former_name.empty() && !reads_formerly_) {
-    former().former_ids_ = former_ids_ = std::make_shared<FormerIds>();
-    former().set_session(session_);
-    former().record_ = record_;
-    former().add(entry);
-  }
-  entry.step.scope = options_.scope;
   if (record_) record_->add(1);
   const bool opening_is_over =
       !source_.name.empty() || !episode_.empty() || entry.step.role == "user";
-  unnamed_.push_back({std::move(entry), record_, former_ids_});
+  unnamed_.push_back({std::move(entry), record_});
   if (opening_is_over || unnamed_.size() == kMaxUnnamedSteps) finish();
 }
 
-void Transcript::add_whole(Step step, const std::optional<std::string>& outcome) {
-  const bool id_is_ours = step.id.empty();
-  release({{std::move(step), id_is_ours}, std::nullopt, former_ids_}, outcome);
-}
-
-Transcript& Transcript::former() {
-  if (!former_) {
-    const std::string& name = source_.former_name.empty() ? source_.name : source_.former_name;
-    former_ = std::make_unique<Transcript>(options_, LogSource{.name = name}, Sink());
-  }
-  return *former_;
-}
-
-void Transcript::formerly(const std::function<void(Transcript&)>& read) {
-  reads_formerly_ = true;
-  former().former_ids_ = former_ids_ = std::make_shared<FormerIds>();
-  // What that release refused has no former id.
-  try {
-    read(former());
-  } catch (const Error&) {
-    former_ids_.reset();
-  } catch (const Json::exception&) {
-    former_ids_.reset();
-  }
+Run& Transcript::add_whole(Entry entry) {
+  entry.id_is_ours = entry.step.id.empty();
+  const std::size_t run = run_of(entry.step.scope, entry.step.episode);
+  runs_[run].is_native = true;
+  release({std::move(entry), std::nullopt}, run);
+  return runs_[run];
 }
 
 const std::string& Transcript::episode() {
@@ -180,43 +168,64 @@ const std::string& Transcript::episode() {
     for (const Held& held : unnamed_) add_content(opening, held.entry.step);
     episode_ = "log-" + opening.short_id();
   }
-  if (runs_ > 1) episode_ += std::format("#{}", runs_);
+  if (run_number_ > 1) episode_ += std::format("#{}", run_number_);
   return episode_;
 }
 
-void Transcript::finish() {
-  if (former_ && !unnamed_.empty()) former_->finish();
-  for (Held& held : unnamed_) held.entry.step.episode = episode();
-  for (Held& held : std::exchange(unnamed_, {})) release(std::move(held), std::nullopt);
+std::size_t Transcript::run_of(const std::string& scope, const std::string& episode) {
+  const auto [place, is_new] =
+      places_.try_emplace(Digest().add(scope).add(episode).number(), runs_.size());
+  if (is_new) {
+    runs_.push_back({.scope = scope, .episode = episode, .file = source_.path});
+    histories_.emplace_back();
+  }
+  return place->second;
 }
 
-void Transcript::release(Held held, const std::optional<std::string>& outcome) {
+std::size_t Transcript::current_run() {
+  const std::size_t known = runs_.size();
+  const std::size_t place = run_of(usual_scope(options_), episode());
+  Run& run = runs_[place];
+  if (run.folder.empty()) run.folder = folder_;
+  if (place < known) return place;
+  if (!parent_.empty()) validate_name("session", parent_);
+  run.session = parent_;
+  run.may_be_hooked = may_be_hooked_;
+  run.episode_in_format_1 = episode_in_format_1_;
+  run.is_nameless = session_.empty() && options_.episode.empty();
+  run.number = std::max(run_number_, 1);
+  if (!run.is_nameless || source_.names.empty()) return place;
+  const std::string ending = episode_.substr(source_.name.size());
+  if (source_.name != source_.names.front())
+    run.episode_in_format_1 = source_.names.front() + ending;
+  for (const std::string& name : source_.names) {
+    if (name.size() > source_.name.size()) run.longer_names.push_back(name + ending);
+  }
+  return place;
+}
+
+void Transcript::finish() {
+  if (unnamed_.empty()) return;
+  const std::size_t run = current_run();
+  for (Held& held : std::exchange(unnamed_, {})) release(std::move(held), run);
+}
+
+// Banks hold tombstones of these ids, so the way that they are made is a part of the format.
+void Transcript::release(Held held, std::size_t run) {
   Step& step = held.entry.step;
+  step.scope = runs_[run].scope;
+  step.episode = runs_[run].episode;
   if (step.id.empty() && held.record) {
     Digest digest;
     add_content(digest.add(step.episode).add(held.record->hex()), step);
     step.id = digest.short_id();
   }
-  Digest& history = histories_[Digest().add(step.scope).add(step.episode).number()];
+  Digest& history = histories_[run];
   add_content(history.add(step.episode).add(step.time ? format_time(*step.time) : ""), step);
   if (step.id.empty()) step.id = history.short_id();
-
-  if (held.former_ids) {
-    Digest content;
-    add_content(content, step);
-    if (!sink_.entry) {
-      held.former_ids->emplace(content.number(), step.id);
-      return;
-    }
-    // A step that is now read otherwise may stand for any of its record's.
-    auto [first, last] = held.former_ids->equal_range(content.number());
-    if (first == last)
-      std::tie(first, last) = std::pair(held.former_ids->begin(), held.former_ids->end());
-    std::vector<std::string>& ids = held.entry.former_ids.emplace();
-    for (; first != last && ids.size() < kMaxFormerIds; ++first) ids.push_back(first->second);
-  }
-  if (outcome && sink_.ending) sink_.ending(step.scope, step.episode, *outcome);
-  if (sink_.entry) sink_.entry(std::move(held.entry));
+  if (step.role == "user" && !parent_.empty()) step.role = kBriefRole;
+  held.entry.run = run;
+  sink_(std::move(held.entry));
 }
 
 }  // namespace ocrmem

@@ -20,25 +20,27 @@ struct LogSource {
   std::filesystem::path path{};  // Empty for a stream.
   // Names the episodes that the log does not. If it is empty, their first words do.
   std::string name{};
-  std::string former_name{};  // What the first release called them, if that differs.
+  std::vector<std::string> names{};  // With one folder, with two and so on. It is one of them.
 };
+
+// Where steps go if their log does not say.
+std::string usual_scope(const ImportOptions& options);
 
 // Turns what one file's reader finds into steps with episodes, stable ids and paired calls.
 class Transcript {
  public:
-  struct Sink {
-    std::function<void(Entry&&)> entry;
-    std::function<void(const std::string& scope, const std::string& episode,
-                       const std::string& outcome)>
-        ending;
-    std::function<void(const Upkeep&)> upkeep;
-  };
+  using Sink = std::function<void(Entry&&)>;
 
   Transcript(const ImportOptions& options, LogSource source, Sink sink);
 
   // Begins another of several runs in the file.
   void next_run();
-  void set_session(std::string_view name);
+  // With a `parent`, it is a sub-agent's run in that session, whose prompts are not a person's.
+  void set_session(std::string_view name, std::string_view parent = {});
+  // Where the session's agent was started. Later calls for it change nothing.
+  void set_folder(std::string_view folder);
+  void expect_hook() { may_be_hooked_ = true; }
+  void set_episode_in_format_1(std::string_view name) { episode_in_format_1_ = name; }
   void set_time(std::optional<Time> time) { time_ = time; }
   // The next steps take their ids from this name. With none, a step is known by all before it.
   void set_record(std::string_view name);
@@ -63,33 +65,25 @@ class Transcript {
   std::vector<Step> capture(const std::function<void()>& read);
   // Adds a step to the current episode. One with no id is given one.
   void add(Entry entry);
-  // For a step that already has its scope and episode.
-  void add_whole(Step step, const std::optional<std::string>& outcome);
-  void add_upkeep(const Upkeep& upkeep) const {
-    if (sink_.upkeep) sink_.upkeep(upkeep);
-  }
-
-  // Runs `read`, which reads the next record as the first release did. The ids that it comes to go
-  // with the steps that follow, so a bank which that release filled, or forgot from, knows
-  // them.
-  void formerly(const std::function<void(Transcript&)>& read);
+  // For a native step, which has its scope and episode. Returns its run.
+  Run& add_whole(Entry entry);
+  Upkeep& upkeep() { return upkeep_; }
+  // Whether the records between an export's marks are being read.
+  bool is_in_export = false;
 
   void finish();
 
   const ImportOptions& options() const { return options_; }
+  std::vector<Run>& runs() { return runs_; }
   const std::filesystem::path& path() const { return source_.path; }
   const std::map<std::string, std::size_t>& skipped() const { return skipped_; }
   const std::set<std::string>& ignored_fields() const { return ignored_fields_; }
   const std::vector<std::filesystem::path>& files_taken() const { return files_taken_; }
 
  private:
-  // The ids that one record's steps had, by the digest of their content.
-  using FormerIds = std::multimap<std::int64_t, std::string>;
-
   struct Held {
     Entry entry;
     std::optional<Digest> record;
-    std::shared_ptr<FormerIds> former_ids;
   };
 
   struct Calls {
@@ -97,28 +91,35 @@ class Transcript {
     std::unordered_map<std::string, std::deque<std::string>> unclaimed;  // Ids, by tool.
     std::string last;
     int unnamed = 0;
+    std::set<std::string> own;  // The ids of those that print a bank.
   };
 
   void add_step(Step step);
-  void release(Held held, const std::optional<std::string>& outcome);
+  void release(Held held, std::size_t run);
   const std::string& episode();
-  Transcript& former();
+  std::size_t run_of(const std::string& scope, const std::string& episode);
+  std::size_t current_run();
 
   const ImportOptions& options_;
   LogSource source_;
-  Sink sink_;  // The former reading has none.
-  int runs_ = 0;
+  Sink sink_;
+  int run_number_ = 0;
   std::string session_;
+  std::string parent_;
+  std::string folder_;
+  std::string episode_in_format_1_;
+  bool may_be_hooked_ = false;
+
   std::string episode_;
   std::vector<Held> unnamed_;  // Held until the episode can be named.
   std::optional<Time> time_;
   std::optional<Digest> record_;
-  std::unordered_map<std::int64_t, Digest> histories_;
+  std::vector<Run> runs_;
+  std::vector<Digest> histories_;                         // Of each of those.
+  std::unordered_map<std::int64_t, std::size_t> places_;  // Among them, by scope and episode.
+  Upkeep upkeep_;
   Calls calls_;
   std::vector<Step>* captured_ = nullptr;
-  std::unique_ptr<Transcript> former_;
-  bool reads_formerly_ = false;
-  std::shared_ptr<FormerIds> former_ids_;
   std::map<std::string, std::size_t> skipped_;
   std::set<std::string> ignored_fields_;
   std::vector<std::filesystem::path> files_taken_;

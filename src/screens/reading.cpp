@@ -118,7 +118,8 @@ void keep_reading(Writer& writer, const PendingImage& image, const std::string& 
                    .time = owners.front().step.time,
                    .meta = Reading{owner, name, outcome.screen.words}.to_meta()});
   std::vector<Prepared> prepared;
-  for (const Step& step : steps) prepared.push_back(prepare(step, false));
+  for (const Step& step : steps)
+    prepared.emplace_back(prepare(step, false)).stored = owners.front().stored;
   // An owner that was revived with its original image left the blotted one's reading forgotten.
   add_prepared(writer, prepared, {.replace = true, .revive = outcome.blotted.has_value()}, false);
 }
@@ -135,6 +136,7 @@ void keep(Storage& bank, const PendingImage& image, const ImageOutcome& outcome)
     bank.write({{image.scope}},
                [&](Writer& writer) { keep_reading(writer, image, owner, outcome); });
   }
+  if (outcome.blotted) bank.erase_soon();
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "base/large_vector.h"
 #include "page/renderer/layout.h"
 #include "store/screen_steps.h"
+#include "store/sessions.h"
 
 namespace ocrmem {
 namespace {
@@ -18,7 +19,7 @@ int last_index(const Rows& rows) {
 Voice voice_of_kind(const StepKind& kind) {
   if (kind.role == "tool" || kind.role == kScreenRole) return Voice::kResult;
   if (!kind.tool.empty() || kind.has_call_id) return Voice::kCall;
-  if (kind.role == "user") return Voice::kUser;
+  if (is_request(kind.role)) return Voice::kUser;
   if (kind.role == "assistant" || kind.role == "thought") return Voice::kAgent;
   return kind.role == "system" ? Voice::kSystem : Voice::kOther;
 }

@@ -49,7 +49,8 @@ Sighting sight(Storage& storage, Catalog& catalog, std::string_view scope, const
                         .ids = filter.exclude_ids};
   request.episodes.push_back(asker);
   if (filter.episode) request.episodes.push_back(*filter.episode);
-  std::ranges::copy(filter.only_ids, std::back_inserter(request.ids));
+  if (const auto& ids = filter.only_ids.names())
+    std::ranges::copy(*ids, std::back_inserter(request.ids));
   if (filter.before) request.ids.push_back(*filter.before);
 
   Sighting sighting = storage.ask([&](Reader& reader) {

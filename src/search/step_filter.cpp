@@ -9,6 +9,10 @@ std::set<int> numbers_of(const Catalog& catalog, const std::vector<std::string>&
   return numbers;
 }
 
+std::optional<std::set<int>> numbers_of(const Catalog& catalog, const Allowed& allowed) {
+  return allowed.names() ? std::optional(numbers_of(catalog, *allowed.names())) : std::nullopt;
+}
+
 std::set<std::int64_t> keys_of(const Sighting& sighting, const std::vector<std::string>& ids) {
   std::set<std::int64_t> keys;
   for (const std::string& id : ids) {
@@ -23,6 +27,7 @@ std::set<std::int64_t> keys_of(const Sighting& sighting, const std::vector<std::
 StepFilter::StepFilter(const Catalog& catalog, const Filter& filter, const Sighting& sighting)
     : catalog_(catalog),
       before_key_(sighting.before_key),
+      horizon_(sighting.survey.horizon),
       since_(filter.since),
       until_(filter.until),
       failed_(filter.failed),
@@ -31,10 +36,11 @@ StepFilter::StepFilter(const Catalog& catalog, const Filter& filter, const Sight
       tools_(numbers_of(catalog, filter.tools)),
       excluded_roles_(numbers_of(catalog, filter.exclude_roles)),
       excluded_keys_(keys_of(sighting, filter.exclude_ids)) {
+  excluded_keys_.insert(sighting.survey.expired.begin(), sighting.survey.expired.end());
   for (const std::string& name : filter.exclude_episodes)
     excluded_episodes_.insert(sighting.episode_index(catalog, name));
-  if (!filter.only_ids.empty()) {
-    std::set<std::int64_t> named = keys_of(sighting, filter.only_ids);
+  if (const auto& ids = filter.only_ids.names()) {
+    std::set<std::int64_t> named = keys_of(sighting, *ids);
     if (keys_) std::erase_if(named, [&](std::int64_t key) { return !keys_->contains(key); });
     keys_ = std::move(named);
   }
@@ -47,19 +53,20 @@ StepFilter::StepFilter(const Catalog& catalog, const Filter& filter, const Sight
     const int named = sighting.episode_index(catalog, *filter.episode);
     episodes_ = std::set{!episodes_ || episodes_->contains(named) ? named : kNone};
   }
-  allows_all_ = !episodes_ && !failed_.has_value() && !keys_ && !filter.before && !since_ &&
-                !until_ && roles_.empty() && tools_.empty() && excluded_roles_.empty() &&
+  allows_all_ = !episodes_ && !failed_.has_value() && !keys_ && !filter.before && !horizon_ &&
+                !since_ && !until_ && !roles_ && !tools_ && excluded_roles_.empty() &&
                 excluded_episodes_.empty() && excluded_keys_.empty();
 }
 
 bool StepFilter::allows(const Catalog::StepRow& step) const {
-  return step.key < before_key_ && failed_.value_or(step.is_error) == step.is_error &&
+  return step.key < before_key_ && (!step.has_time || step.stamp >= horizon_) &&
+         failed_.value_or(step.is_error) == step.is_error &&
          (!keys_ || keys_->contains(step.key)) &&
          (!episodes_ || episodes_->contains(step.episode)) && (!since_ || step.time() >= since_) &&
          (!until_ || (step.has_time && step.stamp <= until_)) &&
-         (roles_.empty() || roles_.contains(step.role)) &&
-         (tools_.empty() || tools_.contains(step.tool)) && !excluded_roles_.contains(step.role) &&
-         !excluded_episodes_.contains(step.episode) && !excluded_keys_.contains(step.key);
+         (!roles_ || roles_->contains(step.role)) && (!tools_ || tools_->contains(step.tool)) &&
+         !excluded_roles_.contains(step.role) && !excluded_episodes_.contains(step.episode) &&
+         !excluded_keys_.contains(step.key);
 }
 
 }  // namespace ocrmem

@@ -23,13 +23,14 @@ class StepFilter {
   const Catalog& catalog_;
   bool allows_all_ = false;
   std::int64_t before_key_;
+  std::optional<Time> horizon_;
   std::optional<Time> since_;
   std::optional<Time> until_;
   std::optional<std::set<int>> episodes_;
   std::optional<bool> failed_;
   std::optional<std::set<std::int64_t>> keys_;  // Of the steps whose id and metadata are as asked.
-  std::set<int> roles_;
-  std::set<int> tools_;
+  std::optional<std::set<int>> roles_;
+  std::optional<std::set<int>> tools_;
   std::set<int> excluded_roles_;
   std::set<int> excluded_episodes_;
   std::set<std::int64_t> excluded_keys_;

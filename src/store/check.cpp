@@ -58,11 +58,12 @@ class Checker {
 
   void check_scope(const std::string& scope) {
     Digest of_rows;
-    read_whole_scope(reader_, scope, [&](const std::vector<StoredStep>& steps) {
-      const std::string pack = reader_.shapes(steps.front().key - 1, steps.back().key);
-      add_shapes(pack, of_rows);
-      check_steps(steps, ShapeUnpacker(pack));
-    });
+    read_whole(reader_, {.scope = scope, .with_expired = true},
+               [&](const std::vector<StoredStep>& steps) {
+                 const std::string pack = reader_.shapes(steps.front().key - 1, steps.back().key);
+                 add_shapes(pack, of_rows);
+                 check_steps(steps, ShapeUnpacker(pack));
+               });
     Digest of_packs;
     for (const std::string& pack : reader_.survey({.scope = scope}).shapes)
       add_shapes(pack, of_packs);

@@ -11,11 +11,14 @@ namespace ocrmem {
 Stats Store::stats() const {
   return storage_->read([](Reader& reader) {
     Stats stats = reader.stats();
-    const auto periods = reader.retentions();
+    auto retentions = reader.retentions();
     for (ScopeStats& scope : stats.scopes) {
-      if (const auto period = periods.find(owner_of(scope.name)); period != periods.end())
-        scope.retention = period->second;
+      if (const auto own = retentions.extract(owner_of(scope.name)))
+        scope.retention = own.mapped().period;
     }
+    for (const auto& [owner, retention] : retentions)
+      stats.scopes.push_back({.name = retention.scope, .retention = retention.period});
+
     return stats;
   });
 }
@@ -35,7 +38,7 @@ void Store::backup(const std::filesystem::path& path) const {
   }
   const std::string partial = fs::absolute(path).native() + ".partial";
   const auto remove_partial = [&] {
-    for (const char* ending : {"", "-wal", "-shm"}) fs::remove(partial + ending, error);
+    for (const char* ending : {"", "-wal", "-shm", "-journal"}) fs::remove(partial + ending, error);
   };
   remove_partial();
   try {

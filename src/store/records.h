@@ -37,6 +37,7 @@ struct Whereabouts {
   Presence presence = Presence::kAbsent;
   std::int64_t key = 0;  // These two are of a stored step.
   std::string episode{};
+  std::int64_t thread = 0;  // Of a forgotten one, if that is known.
 };
 
 // The steps of one scope that meet every condition, in stored order.
@@ -53,6 +54,9 @@ struct StepQuery {
   std::optional<Time> since{};
   std::optional<Time> until{};
   std::optional<std::string_view> call_id{};
+  std::optional<std::string_view> holding{};  // Bytes of the text.
+  std::optional<Time> older_than{};           // By its time, or else by when it was stored.
+  bool with_expired = false;    // Also those that are past the scope's retention period.
   bool without_asides = false;  // No system or screen steps.
   bool with_meta = false;       // Only those that have some.
   bool newest_first = false;
@@ -67,6 +71,7 @@ struct StoredStep {
   Step step{};  // With as much text as was asked for, and with images only if it is whole.
   std::int64_t checksum = 0;
   std::size_t text_bytes = 0;
+  Time stored{};
   std::string tail{};
   std::vector<std::string> image_names{};
   std::size_t image_bytes = 0;
@@ -80,6 +85,15 @@ struct NewStep {
   std::optional<Time> time;
   std::span<const DerivedSegment> segments;
   std::int64_t first_number = 0;
+  Time stored{};
+};
+
+struct Membership {
+  std::string_view scope;
+  std::string_view episode;
+  std::string_view session;
+
+  auto operator<=>(const Membership&) const = default;
 };
 
 struct StoredEpisode {
@@ -99,10 +113,48 @@ struct ImageUse {
   std::string step_id;
 };
 
-// What is kept of a forgotten step, so that an import can leave it out.
+// What a step is known by in a log that gives it no lasting id. See trace_of().
+struct Trace {
+  std::int64_t content = 0;
+  std::int64_t call = 0;  // Zero unless it is a call or a result.
+  std::optional<Time> time{};
+};
+
+// What is kept of a forgotten step or session, so that an import can leave it out.
 struct Tombstone {
   std::int64_t digest;
   std::optional<std::int64_t> owner;  // From owner_of(). Format 1 did not record it.
+  // From thread_of(). Formats 1 and 2 kept neither it nor a trace, so such a tombstone is "blind",
+  // and its trace has only the time by which it was made.
+  std::optional<std::int64_t> thread{};
+  Trace trace{};
+  std::int64_t key = 0;  // The step's, unless it was in another bank.
+};
+
+// What earlier formats left in a scope.
+struct Legacy {
+  std::optional<Time> migrated{};  // Steps that were stored by then may have been read otherwise.
+  std::optional<Time> forgot_blindly{};  // The latest time of a blind tombstone that may be its.
+  bool has_ownerless = false;            // Some of those are of format 1.
+};
+
+// A hash by which a log that names no session is recognised, and the thread that it went to.
+struct Landmark {
+  std::int64_t digest;
+  std::int64_t thread;
+  std::int64_t owner;
+};
+
+struct Retention {
+  std::string scope;  // Empty if the scope had no steps in format 2, which kept only its hash.
+  std::chrono::seconds period;
+};
+
+// Bookkeeping that is no step. It goes with its episode, or with its scope if it names none.
+struct NoteKey {
+  std::string_view scope;
+  std::string_view episode;
+  std::string_view kind;
 };
 
 // Names a page by a byte that is drawn on it, so it outlasts a change of layout.
@@ -131,6 +183,8 @@ struct Survey {
   std::map<std::string, std::int64_t> episodes{};  // The numbers of those that were named.
   std::vector<std::int64_t> ended_so{};            // Those of the episodes with the outcome.
   std::map<std::string, std::int64_t> keys{};      // By id.
+  std::optional<Time> horizon{};                   // Steps from before it have expired,
+  std::vector<std::int64_t> expired{};  // and so have these keys, of steps that have no time.
 };
 
 struct TermRequest {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <format>
 
+#include <utility>
 #include "base/digest.h"
 #include "base/utf8.h"
 #include "store/images.h"
@@ -57,23 +58,27 @@ void read_in_pages(Reader& reader, StepQuery query,
   }
 }
 
-void read_whole_scope(Reader& reader, std::string_view scope,
-                      const std::function<void(std::vector<StoredStep>&)>& use) {
-  StepQuery whole{.scope = scope, .detail = StepQuery::Detail::kWhole};
-  read_in_pages(reader, {.scope = scope, .detail = StepQuery::Detail::kImageNames},
-                [&](const std::vector<StoredStep>& page) {
-                  std::size_t bytes = 0;
-                  for (const StoredStep& last : page) {
-                    bytes += last.text_bytes + last.image_bytes;
-                    if (bytes < kBytesAtOnce && &last != &page.back()) continue;
-                    whole.before = count_of(last.key) + 1;
-                    std::vector<StoredStep> steps = reader.steps(whole);
-                    use(steps);
-                    whole.after = count_of(last.key);
-                    bytes = 0;
-                  }
-                  return true;
-                });
+void read_whole(Reader& reader, StepQuery query,
+                const std::function<void(std::vector<StoredStep>&)>& use) {
+  StepQuery whole = query;
+  whole.detail = StepQuery::Detail::kWhole;
+  query.detail = StepQuery::Detail::kImageNames;
+  read_in_pages(reader, query, [&](const std::vector<StoredStep>& page) {
+    std::size_t bytes = 0;
+    std::vector<std::string> ids;
+    for (const StoredStep& last : page) {
+      bytes += last.text_bytes + last.image_bytes;
+      if (query.ids) ids.push_back(last.step.id);
+      if (bytes < kBytesAtOnce && &last != &page.back()) continue;
+      whole.before = count_of(last.key) + 1;
+      if (query.ids) whole.ids = std::exchange(ids, {});
+      std::vector<StoredStep> steps = reader.steps(whole);
+      use(steps);
+      whole.after = count_of(last.key);
+      bytes = 0;
+    }
+    return true;
+  });
 }
 
 std::optional<std::string> damage_of(const StoredStep& stored) {
@@ -89,19 +94,19 @@ std::optional<std::string> damage_of(const StoredStep& stored) {
   return std::format("step {}: {}", quote(step.id), damage);
 }
 
-std::vector<Step> sound_steps_of(std::vector<StoredStep> whole) {
-  std::vector<Step> steps;
-  for (StoredStep& stored : whole) {
-    if (const auto damage = damage_of(stored))
-      throw Error(ErrorCode::kDamaged, "the bank is damaged: " + *damage);
-    steps.push_back(std::move(stored.step));
-  }
-  return steps;
+void require_sound(const StoredStep& whole) {
+  if (const auto damage = damage_of(whole))
+    throw Error(ErrorCode::kDamaged, "the bank is damaged: " + *damage);
 }
 
 std::vector<Step> read_sound_steps(Reader& reader, StepQuery query) {
   query.detail = StepQuery::Detail::kWhole;
-  return sound_steps_of(reader.steps(query));
+  std::vector<Step> steps;
+  for (StoredStep& stored : reader.steps(query)) {
+    require_sound(stored);
+    steps.push_back(std::move(stored.step));
+  }
+  return steps;
 }
 
 std::int64_t checksum_of(const Step& step, std::string_view id, std::optional<Time> time) {
@@ -121,6 +126,8 @@ Tombstone tombstone_of(std::string_view scope, std::string_view id) {
 }
 
 std::int64_t owner_of(std::string_view scope) { return Digest().add(scope).number(); }
+
+Time time_now() { return std::chrono::floor<Time::duration>(std::chrono::system_clock::now()); }
 
 std::optional<Time> time_from(std::optional<std::int64_t> microseconds) {
   if (!microseconds) return std::nullopt;

@@ -14,15 +14,16 @@ StoredStep require_step(Reader& reader, std::string_view scope, std::string_view
 void read_in_pages(Reader& reader, StepQuery query,
                    const std::function<bool(std::vector<StoredStep>&)>& use);
 
-// Gives `use` every step of the scope whole, a few megabytes at a time, damaged or not.
-void read_whole_scope(Reader& reader, std::string_view scope,
-                      const std::function<void(std::vector<StoredStep>&)>& use);
+// Gives `use` those steps whole, a few megabytes at a time, damaged or not.
+void read_whole(Reader& reader, StepQuery query,
+                const std::function<void(std::vector<StoredStep>&)>& use);
 
 // How a whole step differs from what was stored, if it does.
 std::optional<std::string> damage_of(const StoredStep& stored);
 
 // Of whole steps, a damaged one is an error that names it.
-std::vector<Step> sound_steps_of(std::vector<StoredStep> whole);
+void require_sound(const StoredStep& whole);
+
 std::vector<Step> read_sound_steps(Reader& reader, StepQuery query);
 
 // Of all but the images, which their names vouch for.
@@ -32,6 +33,7 @@ Tombstone tombstone_of(std::string_view scope, std::string_view id);
 // Stands for a scope where its name may not be kept.
 std::int64_t owner_of(std::string_view scope);
 
+Time time_now();
 std::optional<Time> time_from(std::optional<std::int64_t> microseconds);
 std::optional<std::int64_t> time_value(std::optional<Time> time);
 
@@ -46,6 +48,31 @@ Step step_in(const Rows& row) {
           .call_id = row.string(5),
           .is_error = row.number(6) != 0,
           .meta = row.string(7)};
+}
+
+// From the columns digest, owner, thread, content, call, time and key.
+template <typename Rows>
+std::vector<Tombstone> tombstones_from(Rows rows) {
+  std::vector<Tombstone> tombstones;
+  while (rows.next()) {
+    tombstones.push_back({rows.number(0),
+                          rows.optional_number(1),
+                          rows.optional_number(2),
+                          {rows.number(3), rows.number(4), time_from(rows.optional_number(5))},
+                          rows.number(6)});
+  }
+  return tombstones;
+}
+
+template <typename Rows>
+void append_landmarks(Rows rows, std::vector<Landmark>& landmarks) {
+  while (rows.next()) landmarks.push_back({rows.number(0), rows.number(1), rows.number(2)});
+}
+
+// From the columns name, ended, outcome and session.
+template <typename Rows>
+Episode episode_in(const Rows& row) {
+  return {row.string(0), row.number(1) != 0, row.string(2), row.string(3)};
 }
 
 }  // namespace ocrmem

@@ -13,9 +13,11 @@
 namespace ocrmem {
 
 // Changing a durable table needs a new format version and a migration.
-inline constexpr int kFormatVersion = 2;
+inline constexpr int kFormatVersion = 3;
 // Changing the segmenter, the layout, the terms or a derived table needs a new layout version.
 inline constexpr int kLayoutVersion = 3;
+
+inline constexpr std::int64_t kLandmarksPerDigest = 4;
 
 class Reader {
  public:
@@ -35,10 +37,18 @@ class Reader {
   // In the order of their steps. A blank image is one from which nothing could be read.
   virtual std::vector<ImageUse> image_uses(std::optional<std::string_view> scope,
                                            bool with_blank) = 0;
-  // In order of digest.
+  // These two are in order of digest.
   virtual std::vector<Tombstone> tombstones(std::optional<std::int64_t> owner) = 0;
-  // By owner_of() the scope, so that one outlasts its scope's steps and does not keep its name.
-  virtual std::map<std::int64_t, std::chrono::seconds> retentions() = 0;
+  virtual std::vector<Landmark> landmarks(std::optional<std::int64_t> owner) = 0;
+  virtual std::vector<Tombstone> tombstones_in(std::int64_t thread) = 0;
+  // In the order of the digests, and no more than kLandmarksPerDigest for each.
+  virtual std::vector<Landmark> find_landmarks(std::span<const std::int64_t> digests) = 0;
+  virtual Legacy legacy(std::string_view scope) = 0;
+  // By name.
+  virtual std::map<std::string, std::string> notes(const NoteKey& key) = 0;
+  // By owner_of() the scope.
+  virtual std::map<std::int64_t, Retention> retentions() = 0;
+
   // Without retention periods.
   virtual Stats stats() = 0;
   // Those that only this kind of storage can see.
@@ -73,13 +83,18 @@ class Writer : public Reader {
   virtual void put_shapes(std::int64_t key, std::string_view pack) = 0;
   // The steps with all their rows, and the images that no other has. They then wait for erase().
   virtual void remove(std::int64_t scope, std::span<const std::int64_t> keys) = 0;
-  // Deletes those of the episodes that are empty, with their restores, and the scope if it is.
+  // Deletes those of the episodes that are empty, with their restores and notes, and the scope if
+  // it is.
   virtual void prune(std::int64_t scope, std::span<const std::string> episodes) = 0;
   virtual void bury(std::span<const Tombstone> tombstones) = 0;
   virtual void unbury(std::span<const std::int64_t> digests) = 0;
   // Also clears their restores. Returns how many of the episodes exist.
   virtual std::int64_t end_episodes(std::span<const Ending> endings) = 0;
-  virtual void set_retention(std::int64_t owner, std::optional<std::chrono::seconds> period) = 0;
+  virtual void join_sessions(std::span<const Membership> members) = 0;
+  virtual void put_landmarks(std::span<const Landmark> landmarks) = 0;
+  // It is passed over if its scope or episode does not exist.
+  virtual void put_note(const NoteKey& key, std::string_view name, std::string_view value) = 0;
+  virtual void set_retention(std::int64_t owner, const std::optional<Retention>& retention) = 0;
   virtual void note_blank_image(std::string_view scope, std::string_view name) = 0;
 
   // These two pass over what has been forgotten since it was read. Restores are of one scope and
@@ -117,12 +132,18 @@ class Storage {
 
   // Commits unless `work` throws. No other writer changes these scopes meanwhile.
   virtual void write(Scopes scopes, const std::function<void(Writer&)>& work) = 0;
+  // The same for work that may take long. Other writers wait for it, whatever that takes.
+  virtual void write_at_length(std::string_view scope,
+                               const std::function<void(Writer&)>& work) = 0;
   // For what a recall records: a locked, read-only or full bank still answers.
   virtual void write_if_possible(std::string_view scope,
                                  const std::function<void(Writer&)>& work) = 0;
 
   // Gets rid of what is left of removed steps, and returns how many were waiting.
   virtual std::int64_t erase() = 0;
+  // As erase(), but it never takes long or fails, and so may leave the work for later.
+  virtual void erase_soon() = 0;
+  virtual void await_erasure() {}
   virtual void rebuild() = 0;
   // Makes an empty file an SQLite bank that holds a snapshot.
   virtual void copy_to(const std::filesystem::path& file) = 0;
@@ -130,6 +151,11 @@ class Storage {
  protected:
   enum class Snapshots : std::uint8_t { kOne, kSeveral };
   static constexpr std::chrono::milliseconds kPatienceOfRecall{100};
+
+  std::chrono::milliseconds patience() const {
+    return options_.busy_timeout.value_or(std::chrono::seconds(30));
+  }
+  bool waits_for_upkeep() const { return !options_.busy_timeout; }
 
   virtual void run_reader(Snapshots snapshots, const std::function<void(Reader&)>& work) = 0;
 

@@ -6,8 +6,10 @@
 #include "base/utf8.h"
 #include "ocrmem/experimental/location.h"
 #include "store/images.h"
+#include "store/masking.h"
 #include "store/meta_filter.h"
 #include "store/steps.h"
+#include "store/validation.h"
 #include "store/writing.h"
 
 namespace ocrmem {
@@ -24,7 +26,17 @@ Added Store::add(const Step& step, const AddOptions& options) {
 }
 
 std::vector<Added> Store::add_all(std::span<const Step> steps, const AddOptions& options) {
-  return add_steps(*storage_, steps, options);
+  const bool masks = storage_->options().mask_secrets;
+  std::vector<std::optional<Step>> masked(steps.size());
+  std::vector<Prepared> prepared;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    validate(steps[i]);
+    if (masks && !mask_secrets(masked[i].emplace(steps[i]))) masked[i].reset();
+    prepared.push_back(prepare(masked[i] ? *masked[i] : steps[i], options.stamp));
+  }
+  std::vector<Added> added = add_prepared(*storage_, prepared, options, masks);
+  for (std::size_t i = 0; i < added.size(); ++i) added[i].masked = masked[i].has_value();
+  return added;
 }
 
 std::optional<Step> Store::get(std::string_view scope, std::string_view id) const {

@@ -120,7 +120,7 @@ TEST_P(HookAndImport, TheHookAddsNothingThatWasImported) {
 
 TEST_P(HookAndImport, WhatTheHookStoredAndWasForgottenStaysOut) {
   see_turn();
-  out({"forget", "--scope", scope()});
+  out({"forget", "--scope", scope(), "--all"});
   import(turn_);
   EXPECT_THAT(story(), ElementsAre("assistant: Looking."));
 }

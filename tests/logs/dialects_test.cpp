@@ -15,12 +15,12 @@ TEST_F(Dialects, OneRunReadsAlikeInEveryFormat) {
     SCOPED_TRACE(file);
     const ImportOptions options{.scope = file.filename()};
     EXPECT_THAT(import_path(file, options).skipped, Not(Contains(Key(HasSubstr("unknown")))));
-    const std::vector<std::string> lines = story_of(store_.list({.scope = options.scope}));
+    const std::vector<std::string> lines = story_of(store_.list({.scope = *options.scope}));
     EXPECT_THAT(lines, UnorderedElementsAre("user: Which gate?", R"(assistant gate: {"flight":7})",
                                             "assistant seat: {}", "tool gate: B12",
                                             "tool seat!: no booking", "assistant: Go to B12."));
     EXPECT_EQ(lines.at(0) + lines.at(5), "user: Which gate?assistant: Go to B12.");
-    EXPECT_THAT(store_.episodes(options.scope), SizeIs(1));
+    EXPECT_THAT(store_.episodes(*options.scope), SizeIs(1));
     EXPECT_EQ(import_path(file, options).added, 0);
     ++files;
   }

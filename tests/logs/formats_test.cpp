@@ -159,7 +159,7 @@ TEST_F(Formats, AnInterruptedImportIsFinishedByTheNext) {
 TEST_F(Formats, WhatWasForgottenStaysSoUnlessAsked) {
   const fs::path log = source_path("tests/fixtures/logs/openai_chat.json");
   import_path(log);
-  store_.forget({.scope = "default"});
+  store_.forget({.scope = "default", .all = true});
   EXPECT_EQ(import_path(log).forgotten, 9);
   EXPECT_THAT(store_.scopes(), IsEmpty());
   EXPECT_EQ(import_path(log, {.scope = "other"}).added, 9);

@@ -61,7 +61,7 @@ TEST_F(Sessions, APromptThatWasQueuedIsOneStep) {
         if (while_it_grows || &line == &lines.back())
           import_path(folder_.write("in/a.jsonl", log).parent_path(), options);
       }
-      EXPECT_THAT(story_of(store_.list({.scope = options.scope})),
+      EXPECT_THAT(story_of(store_.list({.scope = *options.scope})),
                   ElementsAre("user: use metric units", "assistant: Will do."))
           << log;
     }
@@ -117,7 +117,7 @@ TEST_F(Sessions, ATornLineIsReportedAndTheRestIsStored) {
       const ImportOptions options{.scope = std::to_string(++scopes)};
       EXPECT_THAT(import_path(folder_.write("in/a.jsonl", log).parent_path(), options).warnings,
                   ElementsAre(HasSubstr(std::string("a.jsonl") + place)));
-      EXPECT_THAT(story_of(store_.list({.scope = options.scope})),
+      EXPECT_THAT(story_of(store_.list({.scope = *options.scope})),
                   ElementsAre("user: one", "user: three", "log: up"));
     }
   }

@@ -23,7 +23,7 @@ Step numbered(int number) {
 
 void rewrite(Store& store) {
   store.add({.scope = "other"});
-  store.forget({.scope = "other"});
+  store.forget({.scope = "other", .all = true});
 }
 
 void expect_whole(const fs::path& path, const std::vector<int>& acknowledged) {

@@ -82,10 +82,11 @@ TEST_F(BankFile, AReaderThatKeepsTheBytesIsAnError) {
   store_.add({.text = "zyxwvut"});
   auto reader = start_reading(path_);
   Store hasty = Store::open(path_, {.busy_timeout = 50ms});
-  EXPECT_TRUE(fails(ErrorCode::kBusy, "forget again", [&] { hasty.forget({.scope = "default"}); }));
+  EXPECT_TRUE(fails(ErrorCode::kBusy, "forget again",
+                    [&] { hasty.forget({.scope = "default", .all = true}); }));
   EXPECT_EQ(hasty.stats().waiting, 1);
   reader.reset();
-  hasty.forget({.scope = "default"});
+  hasty.forget({.scope = "default", .all = true});
   EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("zyxwvut")));
 }
 

@@ -9,7 +9,7 @@ using Forgetting = BankTest;
 
 TEST_F(Forgetting, TakesOnlyTheExactScope) {
   for (const char* scope : {"red", "red2", "r%"}) store_.add({.scope = scope});
-  EXPECT_EQ(store_.forget({.scope = "r%"}), 1);
+  EXPECT_EQ(store_.forget({.scope = "r%", .all = true}), 1);
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, "scope is empty", [&] { store_.forget({}); }));
   EXPECT_EQ(store_.forget({.scope = "red", .ids = std::vector<std::string>()}), 0);
   EXPECT_THAT(store_.scopes(), ElementsAre("red", "red2"));

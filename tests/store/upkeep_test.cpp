@@ -119,7 +119,7 @@ TEST_F(Upkeep, AnExportCarriesWhatItsOwnScopesForgot) {
   EXPECT_TRUE(is_forgotten(red, "red"));
   EXPECT_FALSE(is_forgotten(red, "blue"));
 
-  store_.forget({.scope = "blue"});
+  store_.forget({.scope = "blue", .all = true});
   EXPECT_TRUE(is_forgotten(moved(exported("blue"), "empty.db"), "blue"));
 }
 

@@ -53,8 +53,8 @@ bool allows(const Filter& filter, const Step& step) {
          (!filter.before || std::stoi(step.id) < std::stoi(*filter.before)) &&
          (!filter.since || (step.time && step.time >= filter.since)) &&
          (!filter.until || (step.time && step.time <= filter.until)) &&
-         (filter.roles.empty() || has(filter.roles, step.role)) &&
-         (filter.tools.empty() || has(filter.tools, step.tool)) &&
+         (!filter.roles.names() || has(*filter.roles.names(), step.role)) &&
+         (!filter.tools.names() || has(*filter.tools.names(), step.tool)) &&
          (!filter.outcome || step.episode < "e2") && !has(filter.exclude_roles, step.role) &&
          !has(filter.exclude_ids, step.id);
 }

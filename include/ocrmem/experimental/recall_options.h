@@ -30,7 +30,7 @@ using OptionSwitch = std::function<void(bool)>;
 
 // Where an option's value goes. A float is a probability.
 using OptionTarget =
-    std::variant<std::string*, std::optional<std::string>*, std::vector<std::string>*,
+    std::variant<std::string*, std::optional<std::string>*, std::vector<std::string>*, Allowed*,
                  std::optional<Time>*, int*, std::optional<int>*, float*, std::optional<float>*,
                  std::optional<Window>*, OptionChoice, OptionSwitch>;
 

@@ -63,9 +63,9 @@ ocrmem_status produce(Handle** out, const Make& make) noexcept {
 const char* or_empty(const char* options) { return options != nullptr ? options : "{}"; }
 
 ocrmem_status forget(ocrmem_bank* bank, const char* scope, const char* episode, const char* id,
-                     size_t* count, bool defer) {
+                     size_t* count, bool defer, bool all = false) {
   return guarded([&] {
-    ForgetOptions options{.scope = required(scope, "scope"), .defer = defer};
+    ForgetOptions options{.scope = required(scope, "scope"), .defer = defer, .all = all};
     if (episode != nullptr) options.episode = episode;
     if (id != nullptr) options.ids = {id};
     const std::size_t forgotten = required(bank, "bank")->bank.store().forget(options);
@@ -95,8 +95,10 @@ ocrmem_status ocrmem_add(ocrmem_bank* bank, const char* text, size_t size, const
     const bool replace =
         nlohmann::json::parse(experimental::checked_json(or_empty(fields))).value("replace", false);
     const Added added = required(bank, "bank")->bank.store().add(step, {.replace = replace});
-    return ocrmem_result{added.id,
-                         nlohmann::json{{"id", added.id}, {"stored", added.stored}}.dump()};
+    return ocrmem_result{
+        added.id,
+        nlohmann::json{{"id", added.id}, {"stored", added.stored}, {"masked", added.masked}}
+            .dump()};
   };
   return result != nullptr ? produce(result, add) : guarded(add);
 }
@@ -115,9 +117,14 @@ ocrmem_status ocrmem_get(ocrmem_bank* bank, const char* scope, const char* id,
 ocrmem_status ocrmem_recall(ocrmem_bank* bank, const char* query, const char* options,
                             ocrmem_result** result) {
   return produce(result, [&] {
-    const Recall recall =
-        answer(required(bank, "bank")->bank,
-               query_from_json(or_empty(options), {.text = query != nullptr ? query : ""}));
+    const Query asked = query_from_json(or_empty(options), {.text = query != nullptr ? query : ""});
+    if (!asked.unknown_fields.empty())
+      throw Error(ErrorCode::kInvalidArgument,
+                  "a recall has no option " + asked.unknown_fields.front());
+    if (!asked.locator.empty())
+      throw Error(ErrorCode::kInvalidArgument, "the locator is an option of ocrmem_open");
+    const Recall recall = answer(required(bank, "bank")->bank, asked);
+
     return ocrmem_result{recall.text, to_json(recall)};
   });
 }
@@ -165,6 +172,10 @@ ocrmem_status ocrmem_forget(ocrmem_bank* bank, const char* scope, const char* ep
 ocrmem_status ocrmem_forget_deferred(ocrmem_bank* bank, const char* scope, const char* episode,
                                      const char* id, size_t* count) {
   return forget(bank, scope, episode, id, count, true);
+}
+
+ocrmem_status ocrmem_forget_scope(ocrmem_bank* bank, const char* scope, int defer, size_t* count) {
+  return forget(bank, scope, nullptr, nullptr, count, defer != 0, true);
 }
 
 ocrmem_status ocrmem_set_retention(ocrmem_bank* bank, const char* scope, long long seconds) {

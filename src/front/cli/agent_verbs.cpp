@@ -24,7 +24,7 @@ struct McpVerb {
     add_scope_flag(command, query.options.scope);
     command.add_option("--episode", query.options.asker,
                        "Where remembered text goes; by default named after the launch time");
-    add_mask_flag(command, bank);
+    add_secrets_flag(command, bank.keep_secrets);
     add_languages_flag(command, reading.tesseract.languages);
     command.add_flag("--no-read-images", leaves_images,
                      "Do not read images' text in the background");
@@ -38,7 +38,7 @@ struct McpVerb {
           format_time(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
     }
     BankOptions options = flags.bank_options();
-    options.store.mask_secrets = bank.mask_secrets;
+    options.store = bank.options(true);
     const MemoryBank memory = MemoryBank::open(bank.path, options);
     reading.scope = query.options.scope;
     const std::jthread reader =
@@ -49,47 +49,40 @@ struct McpVerb {
 };
 
 struct HookVerb {
-  BankFlags bank{.path = ""};
+  std::string path;
   std::string scope;
+  bool keep_secrets = false;
   RecallFlags flags{{.budget_tokens = 1500, .min_confidence = kWorthShowing}};
 
   void describe(CLI::App& command) {
-    add_bank_flags(command, bank);
+    command.add_option("--bank", path, "A file or a postgresql:// URL; by default your own bank")
+        ->envname("OCRMEM_BANK")
+        ->type_name("PATH");
     command.add_option("--scope", scope,
                        "By default the git repository's folder, which its worktrees share");
-    command.footer(
-        "The bank is by default ~/.local/share/ocrmem/claude-code.db. Secrets are always masked.");
+    command.add_flag("--json")->group("");
+    add_secrets_flag(command, keep_secrets);
     flags.describe(command);
   }
 
   void run() const {
-    const std::string json = text_or_stdin("-", 2 * kMaxStepBytes);
+    std::string json = text_or_stdin("-", 2 * kMaxStepBytes);
     hook::Json event = hook::Json::parse(experimental::checked_json(json));
     const std::string name = event.at("hook_event_name");
     BankOptions options = flags.bank_options();
-    // The user waits for a prompt's hook, so that one waits little for the bank.
-    options.store = {.busy_timeout = std::chrono::seconds(name == "UserPromptSubmit" ? 1 : 30),
-                     .mask_secrets = true};
+    // The agent waits for its hook, so that waits little for the bank.
+    options.store = {.busy_timeout = std::chrono::seconds(1), .mask_secrets = !keep_secrets};
     options.count_tokens = estimate_tokens;
     RecallOptions recall = flags.query().options;
-    recall.scope = scope;
-    if (scope.empty())
-      recall.scope = hook::project_of(hook::launch_folder(event.value("cwd", ".")));
-    hook::Hook hook(MemoryBank::open(
-                        bank.path.empty() ? hook::default_bank(true).string() : bank.path, options),
-                    recall, std::move(event));
-
-    std::string evidence;
-    try {
-      evidence = hook.evidence();
-    } catch (const Error&) {
-      hook.store(json);
-      throw;
-    }
-    if (!evidence.empty())
-      print_json(
-          {{"hookSpecificOutput", {{"hookEventName", name}, {"additionalContext", evidence}}}});
-    hook.store(json);
+    recall.scope =
+        scope.empty() ? project_of(hook::launch_folder(event.value("cwd", "."))).string() : scope;
+    const std::string bank = path.empty() ? hook::default_bank(true).string() : path;
+    hook::Hook([&] { return MemoryBank::open(bank, options); }, recall, std::move(event),
+               std::move(json))
+        .run([&](const std::string& evidence) {
+          print_json(
+              {{"hookSpecificOutput", {{"hookEventName", name}, {"additionalContext", evidence}}}});
+        });
   }
 };
 

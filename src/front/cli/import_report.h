@@ -10,6 +10,7 @@ namespace ocrmem::cli {
 inline std::string summary_of(const ImportReport& report) {
   std::string summary = std::format("{} added, {} already stored", report.added, report.repeated);
   if (report.forgotten > 0) summary += std::format(", {} left forgotten", report.forgotten);
+  if (report.masked > 0) summary += std::format(", {} with secrets masked", report.masked);
   return summary;
 }
 

@@ -38,12 +38,18 @@ struct StatsVerb {
                         {"steps", scope.steps},
                         {"segments", scope.segments},
                         {"images", scope.images},
+                        {"blank_images", scope.blank_images},
                         {"text_bytes", scope.text_bytes}});
       table += std::format("{:>9} {:>9} {:>9} {:>7} {:>12}  {}\n", scope.episodes, scope.steps,
                            scope.segments, scope.images, scope.text_bytes, scope.name);
+      if (scope.blank_images > 0)
+        notes +=
+            std::format("{} has {} images that gave no words\n", scope.name, scope.blank_images);
       if (!scope.retention) continue;
       scopes.back()["retention_seconds"] = scope.retention->count();
-      notes += std::format("{} keeps steps for {}\n", scope.name, period_text(*scope.retention));
+      notes +=
+          std::format("{} keeps steps for {}\n", scope.name.empty() ? "an empty scope" : scope.name,
+                      period_text(*scope.retention));
     }
     if (stats.waiting > 0) notes += std::format("{} waiting for compact\n", stats.waiting);
     bank.print({{"format_version", stats.format_version},
@@ -77,15 +83,18 @@ struct CheckVerb {
 
 struct RetainVerb {
   BankFlags bank;
-  std::string scope;
+  std::string scope = Step().scope;
   std::optional<std::int64_t> seconds;
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
-    add_scope_flag(command, scope)->required();
+    add_scope_flag(command, scope);
     CLI::App& period = *command.add_option_group("Period")->require_option(1);
     // With case, since 6M may be meant as months.
-    period.add_option("--for", seconds, "Such as 12h or 30d; compact forgets what is older")
+    period
+        .add_option(
+            "--for", seconds,
+            "Such as 12h or 30d; what is older is no longer returned, and compact erases it")
         ->transform(
             CLI::AsNumberWithUnit(seconds_of_units(), CLI::AsNumberWithUnit::UNIT_REQUIRED));
     period.add_flag("--forever", "Take the period away");

@@ -79,12 +79,24 @@ struct ListVerb {
     add_time_flag(command, "--until", options.until, "Only steps at or before this time or age");
     command.add_flag("--failed", options.failed, "Only errors; or if false, no errors");
     add_list_flag(command, "--where", options.where, "Only steps whose metadata has KEY=VALUE");
-    command.add_option("--limit", options.limit, "At most this many steps")
-        ->check(CLI::NonNegativeNumber)
-        ->capture_default_str();
+    command.add_option("--limit", options.limit, "At most this many steps; by default all")
+        ->check(CLI::NonNegativeNumber);
   }
 
-  void run() const { print(bank.open().list(options), bank.json); }
+  void run() {
+    constexpr std::size_t kStepsAtOnce = 1000;
+    const Store store = bank.open();
+    for (std::size_t left = options.limit;; left -= options.limit) {
+      options.limit = left == 0 ? 1 : std::min(left, kStepsAtOnce);
+      const std::vector<Step> steps = store.list(options);
+      if (left == 0 && !steps.empty() && options.after)
+        std::cerr << "ocrmem: there are more steps; go on with --after " << *options.after << '\n';
+      if (left == 0) return;
+      print(steps, bank.json);
+      if (steps.size() < options.limit) return;
+      options.after = steps.back().id;
+    }
+  }
 };
 
 struct EpisodesVerb {
@@ -124,7 +136,8 @@ struct ExportVerb {
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
-    add_optional_flag(command, "--scope", scope, "Only this scope; by default all");
+    add_optional_flag(command, "--scope", scope,
+                      "By default this project in your own bank, and all scopes in any other");
   }
 
   void run() const { export_steps(bank.open(), std::cout, scope); }

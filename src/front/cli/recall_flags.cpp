@@ -52,6 +52,7 @@ void add_recall_flag(CLI::App& command, const experimental::RecallOption& option
           [&](std::string* to) { add(to)->capture_default_str(); },
           [&](std::optional<std::string>* to) { add_optional_flag(command, name, *to, help); },
           [&](std::vector<std::string>* to) { add_list_flag(command, name, *to, help); },
+          [&](Allowed* to) { add_list_flag(command, name, *to, help); },
           [&](std::optional<Time>* to) { add_time_flag(command, name, *to, help); },
           [&](int* to) { add(to)->check(count)->capture_default_str(); },
           [&](std::optional<int>* to) {

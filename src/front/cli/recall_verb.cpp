@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "front/cli/private_files.h"
 #include "front/cli/recall_flags.h"
 #include "front/cli/verbs.h"
 #include "front/viewer/viewer.h"
@@ -13,26 +14,22 @@
 namespace ocrmem::cli {
 namespace {
 
-void write_png(const Raster& raster, const std::filesystem::path& path) {
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << encode_png(raster)).flush())
-    throw Error(ErrorCode::kIo, path.string() + ": cannot be written");
-}
-
 void write_pages(const Recall& recall, const std::filesystem::path& folder) {
-  std::filesystem::create_directories(folder);
+  make_private_folder(folder);
   int number = 0;
   for (const Page& page : recall.pages)
-    write_png(page.draw(), folder / std::format("page-{:03}.png", ++number));
+    write_private_file(folder / std::format("page-{:03}.png", ++number), encode_png(page.draw()));
 }
 
 void write_images(std::span<const MarkedImage> images, const std::filesystem::path& folder) {
-  std::filesystem::create_directories(folder);
-  for (const auto& [name, raster] : images) write_png(raster, folder / (name + ".png"));
+  make_private_folder(folder);
+  for (const auto& [name, raster] : images)
+    write_private_file(folder / (name + ".png"), encode_png(raster));
 }
 
 class RecallVerb {
  public:
+  BankFlags bank;
   void describe(CLI::App& command) {
     auto* text = command.add_option("QUERY", query_.text,
                                     "What to look for, or - to read it from standard input");
@@ -41,7 +38,7 @@ class RecallVerb {
                                  "A JSON query a line, overriding the flags; - for standard input")
                      ->type_name("FILE")
                      ->excludes(text);
-    add_bank_flags(command, bank_);
+    add_bank_flags(command, bank);
     command
         .add_option("--save-pages", pages_folder_, "Write the pages that were read here, as PNGs")
         ->type_name("FOLDER")
@@ -62,16 +59,21 @@ class RecallVerb {
   void run() {
     query_.options.keep_pages = !pages_folder_.empty();
     if (queries_file_.empty()) {
+      only_peeks_ = query_.options.peek;
       query_.text = text_or_stdin(query_.text, kMaxQueryBytes);
       answer(query_);
       return;
     }
     std::set<std::string> warned;
-    for (const Query& query : read_query_file()) {
-      for (const std::string& warning : query.warnings) {
-        if (warned.insert(warning).second)
-          std::cerr << "ocrmem: " << query.origin << ": " << warning << '\n';
+    const std::vector<Query> queries = read_query_file();
+    only_peeks_ = std::ranges::all_of(queries, [](const Query& each) { return each.options.peek; });
+    for (const Query& query : queries) {
+      for (const std::string& field : query.unknown_fields) {
+        if (warned.insert(field).second)
+          std::cerr << "ocrmem: " << query.origin << ": the field " << field
+                    << " is unknown, and is ignored\n";
       }
+
       try {
         answer(query);
       } catch (const Error& error) {
@@ -91,8 +93,8 @@ class RecallVerb {
   const MemoryBank& bank_for(const std::string& locator) {
     if (const auto open = banks_.find(locator); open != banks_.end()) return open->second;
     BankOptions options = flags_.bank_options(locator);
-    options.store.create = false;
-    return banks_.emplace(locator, MemoryBank::open(bank_.path, options)).first->second;
+    options.store = {.create = false, .read_only = only_peeks_};
+    return banks_.emplace(locator, MemoryBank::open(bank.path, options)).first->second;
   }
 
   void answer(const Query& query) {
@@ -105,7 +107,7 @@ class RecallVerb {
     for (const std::string& id : recall.damaged)
       std::cerr << std::format("ocrmem: step {} is damaged, and its changed text was left out\n",
                                id);
-    if (bank_.json) {
+    if (bank.json) {
       std::cout << to_json(recall) << '\n' << std::flush;
       return;
     }
@@ -116,12 +118,12 @@ class RecallVerb {
     }
   }
 
-  BankFlags bank_;
   RecallFlags flags_;
   Query& query_ = flags_.query();
   std::string queries_file_;
   std::string pages_folder_;
   std::string images_folder_;
+  bool only_peeks_ = false;
   std::map<std::string, MemoryBank> banks_;
 };
 
@@ -164,17 +166,17 @@ struct ViewVerb {
   void run() {
     query.options.peek = query.options.keep_pages = true;
     BankOptions options = flags.bank_options();
-    options.store.create = false;
+    options.store.read_only = true;
     const MemoryBank memory = MemoryBank::open(bank.path, options);
     const Recall recall = answer(memory, query);
     const std::string html =
         viewer::explain(query, recall, memory.mark_images(query.options.scope, recall.hits));
     if (out.empty()) {
       std::cout << html;
-    } else if (std::error_code ignored;
-               std::filesystem::equivalent(out, bank.path, ignored) ||
-               !(std::ofstream(out, std::ios::binary) << html << std::flush)) {
-      throw Error(ErrorCode::kIo, out + ": cannot be written");
+    } else if (std::error_code ignored; std::filesystem::equivalent(out, bank.path, ignored)) {
+      throw Error(ErrorCode::kIo, out + ": it is the bank, and cannot be written");
+    } else {
+      write_private_file(out, html);
     }
   }
 };

@@ -29,8 +29,8 @@ std::string location_for_settings(const std::string& bank) {
   if (!experimental::has_password(bank)) return bank;
   throw Error(
       ErrorCode::kInvalidArgument,
-      "the URL would be written into the project's settings, so leave out its password, and "
-      "put that in ~/.pgpass or PGPASSWORD");
+      "the URL would be written into the project's settings, so leave out its password or key, and "
+      "put that in ~/.pgpass, ~/.pg_service.conf or PGPASSWORD");
 }
 
 struct SetupVerb {
@@ -53,7 +53,7 @@ struct SetupVerb {
   }
 
   void run() const {
-    const std::filesystem::path project = hook::tree_of(".");
+    const std::filesystem::path project = working_tree_of(".");
     // Both are read and changed before either is written.
     hook::SettingsFile settings(project / ".claude/settings.json");
     hook::SettingsFile servers(project / ".mcp.json");
@@ -98,7 +98,7 @@ struct SetupVerb {
     Progress progress;
     Import import({.scope = memory.scope,
                    .format = "claude-code",
-                   .mask_secrets = true,
+
                    .on_progress = [&](std::size_t stored, std::size_t total) {
                      progress.report(std::format("{} of {} steps", stored, total));
                    }});

@@ -10,40 +10,39 @@
 namespace ocrmem::cli {
 
 void add_bank_flags(CLI::App& command, BankFlags& flags) {
-  command.add_option("--bank", flags.path, "The bank's file, or a postgresql:// URL")
+  command
+      .add_option("--bank", flags.path,
+                  "A file or a postgresql:// URL; by default an ocrmem.db that is here, or else "
+                  "your own bank")
       ->envname("OCRMEM_BANK")
-      ->type_name("PATH")
-      ->capture_default_str();
+      ->type_name("PATH");
   command.add_flag("--json", flags.json, "Print JSON");
-  if (flags.path.empty()) return;
-  command.add_flag("--project", "Use the bank and the scope of this project's Claude Code hook");
+  command.add_flag("--project", "Use this project's bank and scope, even if an ocrmem.db is here");
 }
 
-void take_projects_memory(CLI::App& command) {
-  static const std::set<std::string> kReaders = {"recall", "view",  "outline",  "get",
-                                                 "list",   "image", "episodes", "mcp"};
-  const CLI::Option* asked = command.get_option_no_throw("--project");
-  if (asked == nullptr) return;
-  CLI::Option* bank = command.get_option("--bank");
-  if (asked->empty() && (!bank->empty() || !kReaders.contains(command.get_name()) ||
-                         std::filesystem::exists(BankFlags().path)))
+void choose_bank(CLI::App& command, BankFlags& flags) {
+  constexpr const char* kLocalBank = "ocrmem.db";
+  const bool is_named = command.count("--bank") > 0;
+  const bool wants_project = command.count("--project") > 0;
+  if (!wants_project && (is_named || std::filesystem::exists(kLocalBank))) {
+    if (!is_named) flags.path = kLocalBank;
     return;
-  const auto memory = hook::find_memory(hook::launch_folder("."));
-  if (!memory) {
-    if (asked->empty()) return;
-    throw Error(ErrorCode::kNotFound,
-                "no project around this folder has the hook: run ocrmem setup claude-code");
   }
-  if (memory->bank == hook::default_bank(false)) hook::default_bank(true);
-  for (const auto& [flag, value] : {std::pair(bank, memory->bank.string()),
-                                    {command.get_option_no_throw("--scope"), memory->scope}}) {
-    if (flag != nullptr && flag->empty()) flag->add_result(value)->run_callback();
-  }
+  const std::filesystem::path here = hook::launch_folder(".");
+  const hook::Memory memory = hook::find_memory(here);
+  if (!is_named)
+    flags.path = memory.bank == hook::default_bank(false) ? hook::default_bank(true) : memory.bank;
+  flags.project = {project_of(here), memory.scope, wants_project};
+  // An import may hold other projects' sessions, which it tells apart by itself.
+  if (CLI::Option* scope = command.get_option_no_throw("--scope");
+      scope != nullptr && scope->empty() && command.get_name() != "import")
+    scope->add_result(memory.scope)->run_callback();
 }
 
-void add_mask_flag(CLI::App& command, BankFlags& flags) {
-  command.add_flag("--mask-secrets", flags.mask_secrets,
-                   "Replace keys, tokens and passwords before storing");
+void add_secrets_flag(CLI::App& command, bool& keep_secrets) {
+  CLI::Option* keep = command.add_flag("--keep-secrets", keep_secrets,
+                                       "Store keys, tokens and passwords as they are");
+  command.add_flag("--mask-secrets")->group("")->excludes(keep);
 }
 
 void add_languages_flag(CLI::App& command, std::string& languages) {
@@ -53,8 +52,9 @@ void add_languages_flag(CLI::App& command, std::string& languages) {
 }
 
 CLI::Option* add_scope_flag(CLI::App& command, std::string& scope) {
-  return command.add_option("--scope", scope, "The customer, user or project")
-      ->capture_default_str();
+  return command.add_option("--scope", scope,
+                            "The customer, user or project; by default this project in your own "
+                            "bank, and default in any other");
 }
 
 CLI::Option* add_time_flag(CLI::App& command, const std::string& name, std::optional<Time>& time,
@@ -73,13 +73,6 @@ CLI::Option* add_optional_flag(CLI::App& command, const std::string& name,
                                std::optional<std::string>& value, const std::string& description) {
   const auto keep = [&value](const std::string& given) { value = given; };
   return command.add_option_function<std::string>(name, keep, description);
-}
-
-CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
-                           std::vector<std::string>& values, const std::string& description) {
-  const auto keep = [&values](const std::string& value) { values.push_back(value); };
-  return command.add_option_function<std::string>(name, keep, description + " (repeatable)")
-      ->trigger_on_parse();
 }
 
 std::string read_up_to(std::istream& stream, const std::string& name, std::size_t limit) {

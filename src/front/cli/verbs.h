@@ -9,6 +9,7 @@
 
 #include "front/cli/output.h"
 #include "ocrmem/locator.h"
+#include "ocrmem/logs.h"
 #include "ocrmem/store.h"
 
 namespace ocrmem::cli {
@@ -25,12 +26,16 @@ void add_maintenance_verbs(CLI::App& app);
 
 // The flags of every verb that works on a bank.
 struct BankFlags {
-  std::string path = "ocrmem.db";
+  std::string path{};
   bool json = false;
-  bool mask_secrets = false;
+  bool keep_secrets = false;
+  std::optional<Project> project{};  // Unless a bank was named or is here.
 
-  Store open() const { return Store::open(path, {.create = false}); }
-  Store open_or_create() const { return Store::open(path, {.mask_secrets = mask_secrets}); }
+  StoreOptions options(bool create) const {
+    return {.create = create, .mask_secrets = !keep_secrets};
+  }
+  Store open() const { return Store::open(path, options(false)); }
+  Store open_or_create() const { return Store::open(path, options(true)); }
 
   void print(const Json& value, std::string_view text) const {
     if (json) {
@@ -41,9 +46,9 @@ struct BankFlags {
   }
 };
 
-// Gives --bank and --scope the values of the project's Claude Code hook, if --project is given. A
-// verb that only reads takes them unasked, where it would otherwise find no bank.
-void take_projects_memory(CLI::App& command);
+// If no bank is named, takes an ocrmem.db that is here, or else the user's own bank with this
+// project's scope. --project goes straight to those.
+void choose_bank(CLI::App& command, BankFlags& flags);
 
 // Adds a verb whose flags fill in a `Verb`, and which then calls its run().
 template <typename Verb>
@@ -53,13 +58,13 @@ void add_verb(CLI::App& app, const std::string& name, const std::string& descrip
   // Describing every verb would take a quarter of a hook's time.
   command.preparse_callback([verb, &command](std::size_t) { verb->describe(command); });
   command.callback([verb, &command] {
-    take_projects_memory(command);
+    if constexpr (requires { verb->bank.project; }) choose_bank(command, verb->bank);
     verb->run();
   });
 }
 
 void add_bank_flags(CLI::App& command, BankFlags& flags);
-void add_mask_flag(CLI::App& command, BankFlags& flags);
+void add_secrets_flag(CLI::App& command, bool& keep_secrets);
 void add_languages_flag(CLI::App& command, std::string& languages);
 CLI::Option* add_scope_flag(CLI::App& command, std::string& scope);
 CLI::Option* add_time_flag(CLI::App& command, const std::string& name, std::optional<Time>& time,
@@ -68,8 +73,13 @@ CLI::Option* add_time_flag(CLI::App& command, const std::string& name, std::opti
 CLI::Option* add_optional_flag(CLI::App& command, const std::string& name,
                                std::optional<std::string>& value, const std::string& description);
 // A flag that may be given several times, with one value each.
-CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
-                           std::vector<std::string>& values, const std::string& description);
+template <typename List>
+CLI::Option* add_list_flag(CLI::App& command, const std::string& name, List& values,
+                           const std::string& description) {
+  const auto keep = [&values](const std::string& value) { values.push_back(value); };
+  return command.add_option_function<std::string>(name, keep, description + " (repeatable)")
+      ->trigger_on_parse();
+}
 
 // Reading stops just past `limit` bytes.
 std::string read_up_to(std::istream& stream, const std::string& name, std::size_t limit);

@@ -4,8 +4,10 @@
 #include <fstream>
 #include <iostream>
 
+#include "front/cli/detach.h"
 #include "front/cli/import_report.h"
 #include "front/cli/verbs.h"
+#include "front/left_over.h"
 #include "ocrmem/logs.h"
 #include "ocrmem/screens.h"
 
@@ -37,14 +39,15 @@ struct ReadImagesVerb {
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
-    add_optional_flag(command, "--scope", options.scope, "By default, every scope");
+    add_optional_flag(command, "--scope", options.scope,
+                      "By default this project in your own bank, and all in any other");
     add_languages_flag(command, options.tesseract.languages);
     command.add_flag("--again", options.again, "Also those that were read or tried before");
-    add_mask_flag(command, bank);
+    add_secrets_flag(command, bank.keep_secrets);
   }
 
   void run() const {
-    Store store = Store::open(bank.path, {.create = false, .mask_secrets = bank.mask_secrets});
+    Store store = bank.open();
     const ReadImagesReport report = read_with_progress(store, options);
     bank.print({{"read", report.read}, {"failures", report.failures}},
                std::format("{} read, {} failed\n", report.read, report.failures.size()));
@@ -73,15 +76,24 @@ struct AddVerb {
     command.add_flag("--error", step.is_error, "The call failed");
     command.add_option("--meta", step.meta, "Any JSON, kept with the step")->type_name("JSON");
     add_list_flag(command, "--image", images, "A screenshot to keep with it")->type_name("FILE");
-    add_mask_flag(command, bank);
+    add_secrets_flag(command, bank.keep_secrets);
     command.add_flag("--replace", options.replace, "Overwrite a step that has this id");
   }
 
   void run() {
     step.text = text_or_stdin(step.text, kMaxStepBytes);
     for (const std::string& path : images) step.images.push_back(read_image(path));
-    const Added added = bank.open_or_create().add(step, options);
-    bank.print({{"id", added.id}, {"stored", added.stored}}, added.id + '\n');
+    const std::optional<Detachable> process =
+        options.replace ? std::optional<Detachable>(std::in_place) : std::nullopt;
+    Store store = bank.open_or_create();
+    const Added added = store.add(step, options);
+    if (added.masked)
+      std::cerr << "ocrmem: a secret was masked; --keep-secrets stores the text as it is\n";
+    bank.print({{"id", added.id}, {"stored", added.stored}, {"masked", added.masked}},
+               added.id + '\n');
+    if (!process) return;
+    process->detach();
+    store.await_erasure();
   }
 };
 
@@ -96,12 +108,13 @@ struct ImportVerb {
     command.add_option("FILE", files, "A log, a folder of logs, or - for standard input")
         ->required();
     add_bank_flags(command, bank);
-    add_scope_flag(command, options.scope);
+    add_optional_flag(command, "--scope", options.scope,
+                      "Where every step goes; by default each project has its own");
     command.add_option("--format", options.format, "By default, told from each file's content")
         ->check(CLI::IsMember(log_formats()));
     command.add_option("--episode", options.episode,
                        "For a log that names none; by default after its file");
-    add_mask_flag(command, bank);
+    add_secrets_flag(command, bank.keep_secrets);
     command.add_flag("--replace", options.replace, "Overwrite steps whose ids have other content");
     command.add_flag("--revive", options.revive, "Bring back steps that were forgotten");
     add_languages_flag(command, reading.tesseract.languages);
@@ -119,13 +132,18 @@ struct ImportVerb {
 
   void run() {
     Progress progress;
-    options.mask_secrets = std::exchange(bank.mask_secrets, false);
+    options.mask_secrets = !bank.keep_secrets;
+    options.project = bank.project;
     options.on_progress = [&](std::size_t stored, std::size_t total) {
       progress.report(std::format("{} of {} steps", stored, total));
     };
     Import import(options);
     for (const std::string& file : files) {
       if (file == "-") {
+        // A command before the pipe may have failed.
+        if (std::cin.peek() == EOF)
+          throw Error(ErrorCode::kInvalidArgument,
+                      "standard input is empty, so the input is incomplete");
         import.read(std::cin, "standard input");
       } else {
         import.read(file);
@@ -137,11 +155,15 @@ struct ImportVerb {
     std::string summary = summary_of(report);
     const std::size_t images = report.has_images && !leaves_images ? read_pending_images(store) : 0;
     if (images > 0) summary += std::format(", {} image{} read", images, images == 1 ? "" : "s");
+    for (const std::string& scope : report.project_scopes)
+      summary += "\nin its own scope: " + scope;
     for (const auto& [type, count] : report.skipped)
       summary += std::format("\nskipped {}: {}", type, count);
     bank.print({{"added", report.added},
                 {"repeated", report.repeated},
                 {"forgotten", report.forgotten},
+                {"masked", report.masked},
+                {"project_scopes", report.project_scopes},
                 {"images_read", images},
                 {"skipped", report.skipped},
                 {"warnings", report.warnings}},
@@ -170,23 +192,41 @@ struct EndVerb {
 
 struct ForgetVerb {
   BankFlags bank;
-  ForgetOptions options;
+  ForgetOptions options{.scope = Step().scope};
   std::vector<std::string> ids;
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
-    add_scope_flag(command, options.scope)->required();
-    add_optional_flag(command, "--episode", options.episode, "Only this episode");
-    add_list_flag(command, "--id", ids, "Only this step");
-    add_time_flag(command, "--older-than", options.older_than, "Only steps from before this time");
+    add_scope_flag(command, options.scope);
+    CLI::Option* all =
+        command.add_flag("--all", options.all, "The whole scope, which must be named");
+    add_optional_flag(command, "--episode", options.episode,
+                      "This episode or session, with its parts and later steps")
+        ->excludes(all);
+    add_list_flag(command, "--id", ids, "Only this step")->excludes(all);
+    add_time_flag(command, "--older-than", options.older_than, "Only steps from before this time")
+        ->excludes(all);
     command.add_flag("--defer", options.defer,
                      "Return at once, and leave their bytes for compact to erase");
+    command.parse_complete_callback([this, &command] {
+      if (!options.all && !options.episode && ids.empty() && !options.older_than)
+        throw CLI::RequiredError("--episode, --id, --older-than or --all");
+      if (options.all && command.count("--scope") + command.count("--project") == 0)
+        throw CLI::RequiresError("--all", "--scope or --project");
+    });
   }
 
   void run() {
     if (!ids.empty()) options.ids = ids;
-    const std::size_t count = bank.open().forget(options);
-    bank.print({{"forgotten", count}}, std::format("{} forgotten\n", count));
+    Store store = bank.open();
+    const std::size_t count = store.forget(options);
+    Json report = {{"forgotten", count}};
+    std::string text = std::format("{} forgotten\n", count);
+    for (const std::string& name : left_over(store, options)) {
+      report["left"].push_back(name);
+      text += std::format("left, as it is another session: {}\n", name);
+    }
+    bank.print(report, text);
   }
 };
 

@@ -7,6 +7,11 @@
 #include <format>
 #include <system_error>
 
+#include <absl/strings/numbers.h>
+#include <climits>
+#include <exception>
+#include <iostream>
+#include <thread>
 #include "ocrmem/experimental/claude_code.h"
 #include "ocrmem/json.h"
 #include "ocrmem/limits.h"
@@ -17,25 +22,59 @@ namespace {
 // The default counter gives at least a token for four bytes, and the context takes 10,000
 // characters.
 constexpr int kMaxTokens = 2400;
-constexpr const char* kInjectedRole = "injected";
+
 constexpr std::chrono::minutes kLongestWait{30};
+
+constexpr std::chrono::milliseconds kPause{200};
+
+// False if the bank is busy or away.
+bool attempt(const std::function<void()>& work) try {
+  work();
+  return true;
+} catch (const Unreachable&) {
+  return false;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kBusy) throw;
+  return false;
+}
+
+Time time_of(const Json& event) {
+  const Json given = event.value("timestamp", Json());
+  if (given.is_string()) return parse_time(given.get<std::string>());
+  return std::chrono::floor<Time::duration>(std::chrono::system_clock::now());
+}
 
 }  // namespace
 
-Hook::Hook(MemoryBank bank, RecallOptions options, Json event)
-    : bank_(std::move(bank)), options_(std::move(options)), event_(std::move(event)) {
+Hook::Hook(std::function<MemoryBank()> open, RecallOptions options, Json event, std::string json)
+    : open_(std::move(open)),
+      options_(std::move(options)),
+      event_(std::move(event)),
+      json_(std::move(json)),
+      now_(time_of(event_)) {
   if (text("session_id").empty()) throw std::invalid_argument("the event has no session_id");
+}
+
+void Hook::open() {
+  if (bank_) return;
+  const MemoryBank bank = open_();
   bool has_steps = false;
-  for (const Episode& each : bank_.store().episodes(options_.scope)) {
-    if (each.name != episode(stretch_)) continue;
+  const std::string before_number = episode(1) + '#';
+  for (const Episode& each : bank.store().episodes(options_.scope)) {
+    int number = each.name == episode(1) ? 1 : 0;
+    if (each.name.starts_with(before_number) &&
+        !absl::SimpleAtoi(each.name.substr(before_number.size()), &number))
+      continue;
+    if (number < stretch_ || number == INT_MAX) continue;
     has_steps = !each.ended;
-    if (each.ended) ++stretch_;
+    stretch_ = each.ended ? number + 1 : number;
   }
   // A sub-agent that is compacted leaves the session's context as it was.
   after_compaction_ = has_steps && text("hook_event_name") == "SessionStart" &&
                       (text("source") == "compact" || text("source") == "clear") &&
                       text("agent_id").empty();
   options_.asker = episode(after_compaction_ ? stretch_ + 1 : stretch_);
+  bank_ = bank;
 }
 
 std::string Hook::text(const char* key) const {
@@ -48,16 +87,15 @@ std::string Hook::episode(int stretch) const {
   return text("session_id") + (stretch > 1 ? std::format("#{}", stretch) : "");
 }
 
-// A note lists [step, begin, end] for each part that was given, or only the id of a whole step.
+// A note is [step, begin, end]. One that was made at a compaction is kept with the stretch before,
+// since the new one had no steps yet.
 std::vector<Hit> Hook::given_earlier() const {
   std::vector<Hit> given = injected_;
-  for (const Step& note : bank_.store().list({.scope = options_.scope,
-                                              .episode = options_.asker,
-                                              .limit = SIZE_MAX,
-                                              .role = kInjectedRole})) {
-    for (const Json& part : Json::parse(note.meta)) {
-      given.push_back(part.is_string() ? Hit{.step = part, .end = SIZE_MAX}
-                                       : Hit{.step = part[0], .begin = part[1], .end = part[2]});
+  for (int stretch = std::max(stretch_ - 1, 1); stretch <= stretch_; ++stretch) {
+    for (const std::string& note : experimental::notes_of(
+             bank_->store(), options_.scope, episode(stretch), "given to " + options_.asker)) {
+      const Json part = Json::parse(note);
+      given.push_back({.step = part[0], .begin = part[1], .end = part[2]});
     }
   }
   return given;
@@ -68,7 +106,7 @@ std::vector<Hit> Hook::new_evidence(std::string_view query, int budget_tokens) c
   RecallOptions options = options_;
   options.budget_tokens = budget_tokens;
   options.filter = {.exclude_roles = {"system"}, .exclude_episodes = {options.asker}};
-  std::vector<Hit> hits = bank_.recall(query.substr(0, kMaxQueryBytes), options).hits;
+  std::vector<Hit> hits = bank_->recall(query.substr(0, kMaxQueryBytes), options).hits;
   if (hits.empty()) return {};
   const float worth_giving = std::min(hits.front().score, kDefaultThreshold);
   const std::vector<Hit> given = given_earlier();
@@ -89,10 +127,10 @@ std::string Hook::evidence() {
   int budget = std::min(options_.budget_tokens.value_or(kMaxTokens), kMaxTokens);
   std::string outline;
   if (after_compaction_ && text("source") == "compact") {
-    const auto prompts = bank_.store().list(
-        {.scope = options_.scope, .episode = episode(stretch_), .limit = SIZE_MAX, .role = "user"});
+    const auto prompts = bank_->store().list(
+        {.scope = options_.scope, .episode = episode(stretch_), .role = "user"});
     if (prompts.empty()) return {};
-    const Selection done = bank_.outline(episode(stretch_), {options_.scope, budget / 2});
+    const Selection done = bank_->outline(episode(stretch_), {options_.scope, budget / 2});
     injected_ = done.hits;
     budget -= done.tokens;
     outline = done.text;
@@ -103,37 +141,52 @@ std::string Hook::evidence() {
   return outline + to_block(found);
 }
 
-// False if the bank is busy.
-bool Hook::try_to_store(std::string_view json) try {
-  Store& store = bank_.store();
+void Hook::store() {
+  open();
+  Store& store = bank_->store();
   if (!has_stored_event_) {
     if (after_compaction_) store.end_episode(options_.scope, episode(stretch_));
-    experimental::store_hook_event(store, options_.scope, options_.asker, json);
+    experimental::store_hook_event(store, options_.scope, options_.asker, json_, now_);
     has_stored_event_ = true;
   }
-  Json parts = Json::array();
-  for (const Hit& hit : injected_) parts.push_back({hit.step, hit.begin, hit.end});
-  if (parts.empty()) return true;
-  store.add({.scope = options_.scope,
-             .episode = options_.asker,
-             .role = kInjectedRole,
-             .meta = parts.dump()});
-  return true;
-} catch (const Error& error) {
-  if (error.code() != ErrorCode::kBusy) throw;
-  return false;
+  std::vector<std::string> notes;
+  for (const Hit& hit : injected_)
+    notes.push_back(Json::array({hit.step, hit.begin, hit.end}).dump());
+  if (!notes.empty())
+    experimental::put_notes(store, options_.scope, episode(stretch_), "given to " + options_.asker,
+                            notes);
 }
 
-void Hook::store(std::string_view json) {
-  if (try_to_store(json)) return;
+void Hook::store_later() {
   // This process ends here with success, and its output is closed, so Claude Code goes on.
   if (daemon(/*nochdir=*/1, /*noclose=*/0) != 0)
     throw std::system_error(errno, std::generic_category(),
                             "the bank is busy, and the hook cannot wait");
   const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-  while (!try_to_store(json) && std::chrono::steady_clock::now() < deadline) {
-  }
+  while (!attempt([&] { store(); }) && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(kPause);
   std::_Exit(0);  // A model's threads did not come along, so it cannot be taken down.
+}
+
+void Hook::run(const std::function<void(const std::string&)>& tell) {
+  std::exception_ptr failure;
+  const bool has_answered = attempt([&] {
+    open();
+    try {
+      if (const std::string found = evidence(); !found.empty()) tell(found);
+    } catch (const Unreachable&) {
+      throw;
+    } catch (const Error&) {
+      injected_.clear();
+      failure = std::current_exception();
+    }
+  });
+  if (!has_answered) {
+    injected_.clear();
+    std::cerr << "ocrmem: the bank is busy or away, so this event is stored when it is back\n";
+  }
+  if (!has_answered || !attempt([&] { store(); })) store_later();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace ocrmem::hook

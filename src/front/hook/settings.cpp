@@ -147,7 +147,7 @@ std::optional<Memory> memory_of(SettingsFile& settings, const Path& project) {
                 scope.empty() ? project_of(project).string() : scope};
 }
 
-std::optional<Memory> find_memory(const Path& folder) {
+Memory find_memory(const Path& folder) {
   const Path start = std::filesystem::weakly_canonical(std::filesystem::absolute(folder));
   for (Path project = start; project.has_relative_path(); project = project.parent_path()) {
     for (const char* name : {".claude/settings.local.json", ".claude/settings.json"}) {
@@ -157,10 +157,10 @@ std::optional<Memory> find_memory(const Path& folder) {
       SettingsFile settings(project / name);
       // The settings in the home folder are the user's, for every project.
       if (auto memory = memory_of(settings, project == home_folder() ? start : project))
-        return memory;
+        return *memory;
     }
   }
-  return std::nullopt;
+  return {default_bank(false), project_of(start)};
 }
 
 void add_hooks(SettingsFile& settings, const std::string& command,
@@ -204,7 +204,7 @@ void remove_hooks(SettingsFile& settings) {
 void add_server(SettingsFile& servers, const std::string& command) {
   Settings& all = part_of(servers, servers.json(), "mcpServers", Settings::object());
   if (!all.contains("ocrmem"))
-    all["ocrmem"] = {{"command", command}, {"args", {"mcp", "--project", "--mask-secrets"}}};
+    all["ocrmem"] = {{"command", command}, {"args", {"mcp", "--project"}}};
 }
 
 void remove_server(SettingsFile& servers) {

@@ -36,8 +36,9 @@ struct Memory {
 
 // Of the hook in these settings, when it runs in `project`.
 std::optional<Memory> memory_of(SettingsFile& settings, const std::filesystem::path& project);
-// Of the nearest project around `folder` whose settings have the hook.
-std::optional<Memory> find_memory(const std::filesystem::path& folder);
+// Of the nearest project around `folder` whose settings have the hook, or else what a hook there
+// would have.
+Memory find_memory(const std::filesystem::path& folder);
 
 // `command` is the program and `flags` any that name a bank or scope. Without flags, an entry of
 // ours that is there already stays as it is.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <format>
 
+#include "front/left_over.h"
 #include "ocrmem/experimental/recall_options.h"
 
 namespace ocrmem::mcp {
@@ -44,7 +45,7 @@ constexpr const char* kTools = R"([
    "inputSchema": {"type": "object", "additionalProperties": false, "required": ["query"], "properties": {
      "query": {"type": "string"}, "episode": {"type": "string"}}},
    "annotations": {"readOnlyHint": true, "openWorldHint": false}},
-  {"name": "forget", "description": "Erase one step or one episode for good.",
+  {"name": "forget", "description": "Erase one step for good, or one episode with its sub-agents and its stretches after each compaction.",
    "inputSchema": {"type": "object", "additionalProperties": false, "properties": {"id": {"type": "string"}, "episode": {"type": "string"}}},
    "annotations": {"destructiveHint": true, "idempotentHint": true, "openWorldHint": false}}])";
 
@@ -60,7 +61,7 @@ Json schema_of(const experimental::RecallOption& option) {
   const Json probability = {{"type", "number"}, {"minimum", 0}, {"maximum", 1}};
   Json schema = *std::visit(
       absl::Overload{
-          [&](std::vector<std::string>*) { return &list; },
+          [&](std::vector<std::string>*) { return &list; }, [&](Allowed*) { return &list; },
           [&](const experimental::OptionSwitch&) { return &flag; }, [&](int*) { return &count; },
           [&](std::optional<int>*) { return &count; }, [&](float*) { return &probability; },
           [&](std::optional<float>*) { return &probability; }, [&](const auto&) { return &text; }},
@@ -188,7 +189,8 @@ Json Tools::remember(const Json& arguments) {
   step.role = arguments.value("role", step.role);
   step.text = arguments["text"];
   step.time.reset();
-  return text_result("Stored as " + bank_.add(step, {.replace = replace}));
+  const Added added = bank_.store().add(step, {.replace = replace});
+  return text_result("Stored as " + added.id + (added.masked ? ", with a secret masked" : ""));
 }
 
 Recall Tools::recall(const Json& arguments, bool keep_pages, const std::stop_token& stop) const {
@@ -262,7 +264,10 @@ Json Tools::forget(const Json& arguments) {
   ForgetOptions options{.scope = defaults_.scope};
   if (arguments.contains("episode")) options.episode = arguments["episode"].get<std::string>();
   if (arguments.contains("id")) options.ids = {arguments["id"].get<std::string>()};
-  return text_result(std::format("{} forgotten", bank_.store().forget(options)));
+  std::string reply = std::format("{} forgotten", bank_.store().forget(options));
+  for (const std::string& name : left_over(bank_.store(), options))
+    reply += "\nLeft, as it is another session: " + name;
+  return text_result(reply);
 }
 
 }  // namespace ocrmem::mcp

@@ -131,15 +131,21 @@ MemoryBank open(const std::filesystem::path& path, std::string_view json,
   return MemoryBank::open(path, options);
 }
 
-// Each step is its text, and its other fields as JSON.
-std::vector<std::string> add_all(const MemoryBank& bank,
-                                 const std::vector<std::pair<nb::bytes, std::string_view>>& given,
-                                 bool replace, bool revive) {
-  const nb::gil_scoped_release unlocked;
+// Each is its text, and its other fields as JSON.
+using GivenSteps = std::vector<std::pair<nb::bytes, std::string_view>>;
+
+std::vector<Step> steps_of(const GivenSteps& given) {
   std::vector<Step> steps;
   for (const auto& [text, fields] : given) steps.push_back(step_from_json(fields, view_of(text)));
+  return steps;
+}
+
+std::vector<std::string> add_all(const MemoryBank& bank, const GivenSteps& given, bool replace,
+                                 bool revive) {
+  const nb::gil_scoped_release unlocked;
+
   std::vector<std::string> ids;
-  for (Added& added : bank.store().add_all(steps, {.replace = replace, .revive = revive}))
+  for (Added& added : bank.store().add_all(steps_of(given), {.replace = replace, .revive = revive}))
     ids.push_back(std::move(added.id));
   return ids;
 }
@@ -235,21 +241,24 @@ void bind_history(nb::class_<MemoryBank>& bank_class) {
       .def(
           "forget",
           [](const MemoryBank& bank, Name scope, Maybe episode,
-             const std::optional<std::vector<std::string>>& ids, Maybe older_than, bool defer) {
-            return bank.store().forget({scope, episode, ids, time_of(older_than), defer});
+             const std::optional<std::vector<std::string>>& ids, Maybe older_than, bool defer,
+             bool all) {
+            return bank.store().forget({scope, episode, ids, time_of(older_than), defer, all});
           },
-          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), WithoutGil())
+          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
+          WithoutGil())
       .def(
           "import_log",
-          [](const MemoryBank& bank, const std::filesystem::path& path, Name scope, Name format,
+          [](const MemoryBank& bank, const std::filesystem::path& path, Maybe scope, Name format,
              bool mask_secrets) {
             Import import({.scope = scope, .format = format, .mask_secrets = mask_secrets});
             import.read(path);
             const ImportReport report = import.commit(bank.store());
             return std::tuple(report.added, report.repeated, report.warnings, report.skipped,
+                              report.forgotten, report.masked, report.project_scopes,
                               report.has_images);
           },
-          WithoutGil());
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), WithoutGil());
 }
 
 void bind_upkeep(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
@@ -260,7 +269,8 @@ void bind_upkeep(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
       .def_ro("segments", &ScopeStats::segments)
       .def_ro("images", &ScopeStats::images)
       .def_ro("text_bytes", &ScopeStats::text_bytes)
-      .def_ro("retention", &ScopeStats::retention);
+      .def_ro("retention", &ScopeStats::retention)
+      .def_ro("blank_images", &ScopeStats::blank_images);
   bank_class
       .def(
           "stats",
@@ -291,11 +301,6 @@ void bind_upkeep(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
 }
 
 void bind_conversation(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
-  using experimental::Place;
-  nb::class_<Place>(module, "Place")
-      .def_ro("forgotten", &Place::forgotten)
-      .def_ro("episode", &Place::episode)
-      .def_ro("sequence", &Place::sequence);
   module.def(
       "steps_of_messages",
       [](std::string_view json) {
@@ -306,11 +311,16 @@ void bind_conversation(nb::module_& module, nb::class_<MemoryBank>& bank_class) 
       },
       WithoutGil());
   bank_class.def(
-      "places",
+      "episodes_of",
       [](const MemoryBank& bank, Name scope, const std::vector<std::string>& ids) {
-        return experimental::places_of(bank.store(), scope, ids);
+        return experimental::episodes_of(bank.store(), scope, ids);
       },
       WithoutGil());
+  bank_class.def("store_conversation",
+                 [](const MemoryBank& bank, const GivenSteps& given, std::size_t fresh) {
+                   const nb::gil_scoped_release unlocked;
+                   return experimental::store_conversation(bank.store(), steps_of(given), fresh);
+                 });
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) try {

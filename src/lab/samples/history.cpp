@@ -9,13 +9,13 @@ namespace ocrmem {
 std::vector<Step> read_history(const std::filesystem::path& path) {
   std::vector<Step> steps;
   try {
-    Import import;
+    Import import({.mask_secrets = false});
     import.read(path);
     const ScratchBank scratch;
     Store& store = scratch.bank().store();
     import.commit(store);
     for (const std::string& scope : store.scopes()) {
-      std::ranges::move(store.list({.scope = scope, .limit = SIZE_MAX}), std::back_inserter(steps));
+      std::ranges::move(store.list({.scope = scope}), std::back_inserter(steps));
     }
   } catch (const NotALog&) {
     read_cases(path, [&](Case& labelled) {

@@ -18,8 +18,12 @@ ScratchBank::Folder::~Folder() {
   std::filesystem::remove_all(path, ignored);
 }
 
-ScratchBank::ScratchBank(const BankOptions& options)
-    : bank_(MemoryBank::open(folder_.path / "scratch.db", options)) {}
+// Labels point into the text as it was given.
+ScratchBank::ScratchBank(BankOptions options)
+    : bank_([&] {
+        options.store.mask_secrets = false;
+        return MemoryBank::open(folder_.path / "scratch.db", options);
+      }()) {}
 
 std::string ScratchBank::add_scope(std::vector<Step>& steps) {
   std::string scope = std::to_string(++scopes_);

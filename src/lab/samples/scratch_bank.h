@@ -11,7 +11,7 @@ namespace ocrmem {
 // A bank in a private temporary folder, which goes when it does.
 class ScratchBank {
  public:
-  explicit ScratchBank(const BankOptions& options = {});
+  explicit ScratchBank(BankOptions options = {});
 
   // Stores the steps in a scope of their own, and returns its name.
   std::string add_scope(std::vector<Step>& steps);

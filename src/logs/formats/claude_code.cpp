@@ -8,8 +8,9 @@
 #include "logs/formats/shared/claude_code.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/dialects.h"
-#include "logs/formats/shared/first_release.h"
 #include "logs/formats/shared/wrappers.h"
+#include "store/traces.h"
+#include <absl/strings/ascii.h>
 
 namespace ocrmem {
 namespace {
@@ -55,9 +56,11 @@ class ClaudeCodeReader final : public LogReader {
     const std::string_view type = string_member(record, "type");
     const std::string episode = episode_of(record);
     if (type == "assistant" || (!episode.empty() && episode != episode_)) finish();
-    transcript().formerly(
-        [&](Transcript& former) { first_release::read_claude_code(record, former); });
-    if (!episode.empty()) transcript().set_session(episode_ = episode);
+    transcript().expect_hook();
+    if (!episode.empty())
+      transcript().set_session(episode_ = episode, string_member(record, "sessionId"));
+    transcript().set_folder(string_member(record, "cwd"));
+
     read_time(member(record, "timestamp"), transcript());
     if (type == "queue-operation") {
       read_queue_operation(record);
@@ -82,17 +85,18 @@ class ClaudeCodeReader final : public LogReader {
 
   // Prompts that the queue alone has recorded.
   void finish() override {
-    if (absorbed_.empty()) return;
-    transcript().formerly([](Transcript&) {});
     for (Step& step : std::exchange(absorbed_, {})) {
-      const std::string series = claude_code::series_of(episode_, step);
-      stored_from_queue_.insert(series);
-      transcript().add({.step = std::move(step), .series = {series}});
+      stored_from_queue_.insert(words_of(step));
+      transcript().add({std::move(step)});
     }
   }
 
  private:
   static constexpr std::size_t kMaxQueued = 100;
+
+  std::string words_of(const Step& step) const {
+    return Digest().add(episode_).add(step.role).add(absl::StripAsciiWhitespace(step.text)).hex();
+  }
 
   void read_queue_operation(const Json& record) {
     const std::string_view operation = string_member(record, "operation");
@@ -114,32 +118,27 @@ class ClaudeCodeReader final : public LogReader {
     if (absorbed_.size() >= kMaxQueued) finish();
     for (Step& step :
          part_from_wrappers(transcript().capture([&] { transcript().message("user", {text}); }))) {
-      step.id = Digest()
-                    .add(claude_code::series_of(episode_, step))
-                    .add("queue")
-                    .add(queue_operations_)
-                    .short_id();
+      step.id = Digest().add(words_of(step)).add("queue").add(queue_operations_).short_id();
       absorbed_.push_back(std::move(step));
     }
   }
 
   void add_message(Step step, bool is_attachment) {
-    const std::string series = claude_code::series_of(episode_, step);
-    if (const auto stored = stored_from_queue_.find(series);
+    const std::string words = words_of(step);
+    if (const auto stored = stored_from_queue_.find(words);
         is_attachment && stored != stored_from_queue_.end()) {
       stored_from_queue_.erase(stored);
       return;
     }
-    Entry entry{.step = std::move(step), .series = {series}};
-    const auto absorbed = std::ranges::find(absorbed_, series, [&](const Step& each) {
-      return claude_code::series_of(episode_, each);
-    });
+    Entry entry{std::move(step)};
+    const auto absorbed =
+        std::ranges::find(absorbed_, words, [&](const Step& each) { return words_of(each); });
     const auto queued = std::ranges::find_if(queue_, [&](const Queued& each) {
       return !each.is_recorded && absl::StrContains(each.text, entry.step.text);
     });
     if (absorbed != absorbed_.end()) {
       // An import of the file as it was a moment ago has stored the queue's copy.
-      entry.aliases = {absorbed->id};
+      entry.alias = absorbed->id;
       absorbed_.erase(absorbed);
     } else if (queued != queue_.end() && entry.step.role != "assistant") {
       queued->is_recorded = true;
@@ -148,16 +147,10 @@ class ClaudeCodeReader final : public LogReader {
   }
 
   void add_call_or_result(Step step) {
-    const std::string hooks_id = claude_code::id_of_call(episode_, step);
-    Entry entry{.aliases = {hooks_id}};
-    if (claude_code::is_unique(step.call_id)) {
-      step.id = hooks_id;
-      // As the first release's hook named it.
-      entry.aliases = {step.call_id + (step.role == "tool" ? "" : "-call")};
-    }
+    if (is_unique_call(step.call_id)) step.id = claude_code::id_of_call(episode_, step);
+
     if (step.role == "tool" && step.text.starts_with("<persisted-output>")) take_saved_output(step);
-    entry.step = std::move(step);
-    transcript().add(std::move(entry));
+    transcript().add({std::move(step)});
   }
 
   // Only a file's name is taken from the log, so a log cannot have any other file read.

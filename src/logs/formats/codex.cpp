@@ -5,7 +5,6 @@
 
 #include "logs/formats/formats.h"
 #include "logs/formats/shared/content.h"
-#include "logs/formats/shared/first_release.h"
 #include "logs/formats/shared/message.h"
 #include "logs/formats/shared/wrappers.h"
 
@@ -14,6 +13,13 @@ namespace {
 
 bool is_codex_record(const Json& record) {
   return member(record, "type").is_string() && member(record, "payload").is_object();
+}
+
+std::string_view parent_of(const Json& session) {
+  const Json& agent = member(member(session, "source"), "subagent");
+  if (agent.is_null()) return {};
+  return string_member(agent.contains("thread_spawn") ? agent["thread_spawn"] : session,
+                       "parent_thread_id");
 }
 
 // Events mostly repeat the response items, so only errors and lone prompts are taken from them.
@@ -37,10 +43,10 @@ class CodexReader final : public LogReader {
     }
     if (is_prompt_event) finish();
 
-    transcript().formerly([&](Transcript& former) { first_release::read_codex(record, former); });
     read_time(member(record, "timestamp"), transcript());
     if (type == "session_meta") {
-      transcript().set_session(session_ = string_member(payload, "id"));
+      transcript().set_session(session_ = string_member(payload, "id"), parent_of(payload));
+      transcript().set_folder(string_member(payload, "cwd"));
       const Json& instructions = first_member(payload, {"base_instructions", "instructions"});
       transcript().message("system", read_content(instructions, transcript()));
     } else if (type == "response_item") {
@@ -60,7 +66,6 @@ class CodexReader final : public LogReader {
   // A prompt that no item has repeated.
   void finish() override {
     if (!prompt_event_) return;
-    transcript().formerly([](Transcript&) {});
     transcript().add({*std::exchange(prompt_event_, std::nullopt)});
   }
 
@@ -74,7 +79,7 @@ class CodexReader final : public LogReader {
       if (entry.step.role == "user" && prompt_event_ &&
           absl::StrContains(entry.step.text, absl::StripAsciiWhitespace(prompt_event_->text))) {
         // An import of the file as it was a moment ago has stored the event.
-        entry.aliases = {std::exchange(prompt_event_, std::nullopt)->id};
+        entry.alias = std::exchange(prompt_event_, std::nullopt)->id;
         transcript().skip("event_msg user_message");
       } else if (entry.step.role == "user") {
         prompt_item_ = entry.step.text;

@@ -1,6 +1,5 @@
 #include "logs/formats/formats.h"
 #include "logs/formats/shared/content.h"
-#include "logs/native.h"
 
 namespace ocrmem {
 namespace {
@@ -11,7 +10,7 @@ bool is_codex_history_record(const Json& record) {
 }
 
 void read_codex_history_record(const Json& record, Transcript& transcript) {
-  transcript.formerly([&](Transcript& former) { read_native_record(record, former); });
+  transcript.set_episode_in_format_1(Step().episode);
   transcript.set_session(text_of(member(record, "session_id")));
   read_time(member(record, "ts"), transcript);
   transcript.message("user", {text_of(member(record, "text"))});

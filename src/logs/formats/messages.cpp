@@ -16,7 +16,6 @@ bool is_messages_record(const Json& record) {
 }
 
 void read_listed_message(const Json& message, Transcript& transcript) {
-  transcript.formerly([&](Transcript& former) { read_message(message, former); });
   // Of these formats, only Grok's has a harness, and only it names a user by type.
   (member(message, "type") == "user" ? read_harness_message : read_any_message)(message,
                                                                                 transcript);
@@ -30,10 +29,6 @@ void read_messages_record(const Json& record, Transcript& transcript) {
     return;
   }
   transcript.next_run();
-  transcript.formerly([&](Transcript& former) {
-    former.message("system",
-                   read_content(first_member(record, {"system", "instructions"}), former));
-  });
   read_system_prompt(record, transcript);
   if (conversation.is_string()) {
     read_listed_message({{"role", "user"}, {"content", conversation}}, transcript);

@@ -13,7 +13,9 @@ bool is_opencode_record(const Json& record) {
 
 void read_opencode_record(const Json& record, Transcript& transcript) {
   transcript.next_run();
-  transcript.set_session(text_of(member(member(record, "info"), "id")));
+  const Json& session = member(record, "info");
+  transcript.set_session(text_of(member(session, "id")), string_member(session, "parentID"));
+  transcript.set_folder(string_member(session, "directory"));
   for (const Json& message : member(record, "messages")) {
     const Json& info = member(message, "info");
     const std::string role =

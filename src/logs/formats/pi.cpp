@@ -39,6 +39,7 @@ void read_pi_record(const Json& record, Transcript& transcript) {
   read_time(member(record, "timestamp"), transcript);
   if (type == "session" || type == "session_start") {
     transcript.set_session(text_of(member(record, "id")));
+    transcript.set_folder(string_member(record, "cwd"));
   } else if (type == "message") {
     read_pi_message(member(record, "message"), transcript);
   } else if (type == "custom_message") {

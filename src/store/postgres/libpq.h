@@ -26,17 +26,22 @@ struct Libpq {
   OCRMEM_FROM_LIBPQ(enterPipelineMode);
   OCRMEM_FROM_LIBPQ(errorMessage);
   OCRMEM_FROM_LIBPQ(finish);
+
   OCRMEM_FROM_LIBPQ(getResult);
   OCRMEM_FROM_LIBPQ(getisnull);
   OCRMEM_FROM_LIBPQ(getlength);
   OCRMEM_FROM_LIBPQ(getvalue);
+  OCRMEM_FROM_LIBPQ(isBusy);
   OCRMEM_FROM_LIBPQ(ntuples);
-  OCRMEM_FROM_LIBPQ(pingParams);
   OCRMEM_FROM_LIBPQ(pipelineSync);
+  OCRMEM_FROM_LIBPQ(reset);
   OCRMEM_FROM_LIBPQ(resultErrorField);
   OCRMEM_FROM_LIBPQ(resultStatus);
+  OCRMEM_FROM_LIBPQ(sendFlushRequest);
   OCRMEM_FROM_LIBPQ(sendQueryParams);
+  OCRMEM_FROM_LIBPQ(setErrorVerbosity);
   OCRMEM_FROM_LIBPQ(setNoticeProcessor);
+  OCRMEM_FROM_LIBPQ(socket);
   OCRMEM_FROM_LIBPQ(status);
 #undef OCRMEM_FROM_LIBPQ
 };

@@ -9,7 +9,7 @@ namespace ocrmem::pg {
 namespace {
 
 // Comparing rows keeps the planner from walking all steps in search of one episode's.
-std::string selection_of(const StepQuery& query) {
+std::string selection_of(const StepQuery& query, std::string_view horizon) {
   const std::string episode =
       std::format("(SELECT number FROM episode WHERE scope = {} AND name = $4)", kNamedScope);
   const std::string first = std::format("({} << 32)", kNamedScope);
@@ -32,6 +32,10 @@ std::string selection_of(const StepQuery& query) {
                         episode, first);
     order = std::format("episode{0}, key{0}", direction);
   }
+  if (!query.with_expired)
+    where += std::format(" AND (coalesce(time, stored) < {}) IS NOT TRUE", horizon);
+  if (query.older_than) where += " AND coalesce(time, stored) < $13";
+  if (query.holding) where += " AND position($14 IN text) > 0";
   return std::format(
       "(SELECT * FROM {} WHERE {} AND ($7 IS NULL OR time >= $7) AND ($8 IS NULL OR time <= $8)"
       " AND ($9 IS NULL OR call_id = $9){}{} ORDER BY {} LIMIT $10) step",
@@ -70,13 +74,13 @@ std::vector<StoredEpisode> Session::episodes(std::string_view scope,
   std::vector<StoredEpisode> episodes;
   for (Rows rows = query(
            std::format(
-               "SELECT name, ended, outcome, (SELECT key FROM step"
+               "SELECT name, ended, outcome, session, (SELECT key FROM step"
                "  WHERE episode BETWEEN number AND number ORDER BY episode DESC, key DESC LIMIT 1)"
                " FROM episode WHERE scope = {} AND ($2 IS NULL OR name = $2) ORDER BY number + 0",
                kNamedScope),
            scope, name);
        rows.next();) {
-    episodes.push_back({{rows.string(0), rows.number(1) != 0, rows.string(2)}, rows.number(3)});
+    episodes.push_back({episode_in(rows), rows.number(4)});
   }
   return episodes;
 }
@@ -85,26 +89,27 @@ std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& op
                                                         std::int64_t request_bytes) {
   std::vector<EpisodeSummary> summaries;
   for (Rows rows = query(std::format(R"(
-           SELECT name, ended, outcome, first, last, steps, bytes,
+           SELECT name, ended, outcome, session, first, last, steps, bytes,
              (SELECT substring(text FOR $5::integer) FROM step WHERE key = request)
-           FROM episode, LATERAL (
+           FROM (SELECT * FROM episode WHERE scope = {} AND ($4 IS NULL OR (ended AND outcome = $4))
+             AND ($2 IS NULL OR number = (SELECT step.episode FROM step
+               WHERE (step.episode, time) >= (number, $2) AND time IS NOT NULL ORDER BY step.episode, time LIMIT 1))
+             AND ($3 IS NULL OR number = (SELECT step.episode FROM step
+               WHERE (step.episode, time) <= (number, $3) AND time IS NOT NULL ORDER BY step.episode DESC, time DESC LIMIT 1))
+             OFFSET 0) wanted, LATERAL (
              SELECT min(time) AS first, max(time) AS last, count(*) AS steps,
-               sum(length(text)) AS bytes, min(key) FILTER (WHERE role = 'user') AS request
-             FROM step WHERE step.episode = number) own
-           WHERE scope = {} AND ($4 IS NULL OR (ended AND outcome = $4))
-             AND ($2 IS NULL OR last >= $2) AND ($3 IS NULL OR first <= $3)
-           ORDER BY first NULLS FIRST, number)",
-                                     kNamedScope),
+               sum(length(text)) AS bytes, min(key) FILTER (WHERE role IN ('user', 'brief')) AS request
+             FROM step WHERE step.episode = number AND (coalesce(time, stored) < {}) IS NOT TRUE) own
+           WHERE steps > 0 ORDER BY first NULLS FIRST, number)",
+                                     kNamedScope, horizon_of(options.scope)),
                          options.scope, time_value(options.since), time_value(options.until),
                          options.outcome, request_bytes);
        rows.next();) {
-    summaries.push_back({{rows.string(0), rows.number(1) != 0, rows.string(2)},
-                         time_from(rows.optional_number(3)),
-                         time_from(rows.optional_number(4)),
-                         rows.number(5),
-                         rows.number(6),
-                         rows.string(7)});
+    summaries.push_back({episode_in(rows), time_from(rows.optional_number(4)),
+                         time_from(rows.optional_number(5)), rows.number(6), rows.number(7),
+                         rows.string(8)});
   }
+
   return summaries;
 }
 
@@ -114,7 +119,8 @@ std::vector<Whereabouts> Session::look_up(std::span<const StepName> names) {
   };
   std::vector<Whereabouts> found(names.size());
   for (Rows rows = query(R"(
-           SELECT place, key, (SELECT name FROM episode WHERE number = step.episode)
+           SELECT place, key, (SELECT name FROM episode WHERE number = step.episode),
+             (SELECT thread FROM tombstone WHERE digest = wanted.digest)
            FROM unnest($1, $2, $3) WITH ORDINALITY wanted(scope, id, digest, place)
            LEFT JOIN LATERAL (SELECT number AS own FROM scope WHERE name = wanted.scope LIMIT 1) named ON true
            LEFT JOIN LATERAL (SELECT key, episode FROM step WHERE key >> 32 = own AND id = wanted.id LIMIT 1) step ON true
@@ -123,7 +129,7 @@ std::vector<Whereabouts> Session::look_up(std::span<const StepName> names) {
                          Numbers::of(names, digest_of));
        rows.next();) {
     found.at(rows.number(0) - 1) = {rows.is_null(1) ? Presence::kForgotten : Presence::kStored,
-                                    rows.number(1), rows.string(2)};
+                                    rows.number(1), rows.string(2), rows.number(3)};
   }
   return found;
 }
@@ -131,18 +137,19 @@ std::vector<Whereabouts> Session::look_up(std::span<const StepName> names) {
 std::vector<StoredStep> Session::steps(const StepQuery& query) {
   const bool is_whole = query.detail == StepQuery::Detail::kWhole;
   const Strings ids = query.ids ? Strings::of(*query.ids) : Strings();
+  const std::string selection = selection_of(query, horizon_of(query.scope));
   const auto select = [&](std::string_view columns, std::string_view rest) {
-    return send(std::format("SELECT {} FROM {} {}", columns, selection_of(query), rest),
-                query.scope, ids, query.id_prefix, query.episode, query.after, query.before,
-                time_value(query.since), time_value(query.until), query.call_id, query.limit,
-                query.head_bytes, query.tail_bytes);
+    return send(std::format("SELECT {} FROM {} {}", columns, selection, rest), query.scope, ids,
+                query.id_prefix, query.episode, query.after, query.before, time_value(query.since),
+                time_value(query.until), query.call_id, query.limit, query.head_bytes,
+                query.tail_bytes, time_value(query.older_than), query.holding);
   };
   Rows rows = select(
       std::format(
           "id, (SELECT name FROM episode WHERE number = step.episode), role, time, tool, call_id,"
           " is_error, meta, key, checksum, length(text), {},"
           " CASE WHEN $12 > 0 THEN substring(text FROM greatest(1, length(text) + 1 - "
-          "$12::integer)) END",
+          "$12::integer)) END, stored",
           is_whole ? "text" : "CASE WHEN $11 > 0 THEN substring(text FOR $11::integer) END"),
       "");
   std::optional<Rows> images;
@@ -161,7 +168,8 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
   while (rows.next()) {
     places[rows.number(8)] = steps.size();
     steps.push_back({rows.number(8), step_in(rows), rows.number(9),
-                     static_cast<std::size_t>(rows.number(10)), rows.string(12)});
+                     static_cast<std::size_t>(rows.number(10)), *time_from(rows.number(13)),
+                     rows.string(12)});
     steps.back().step.scope = query.scope;
     steps.back().step.text = rows.bytes(11);
   }
@@ -175,12 +183,15 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
 }
 
 std::optional<Image> Session::image(std::string_view scope, std::string_view name) {
-  Rows row = query(
-      std::format(
-          "SELECT (SELECT media_type FROM step_image WHERE name = $2 AND step >> 32 = scope"
-          "  ORDER BY step + 0, place LIMIT 1), bytes FROM image WHERE scope = {} AND name = $2",
-          kNamedScope),
-      scope, name);
+  Rows row = query(std::format(
+                       R"(SELECT media_type, bytes FROM image, LATERAL (
+               SELECT media_type FROM step_image WHERE name = $2 AND step >> 32 = scope
+                 AND (SELECT coalesce(time, stored) < {} FROM step WHERE key = step_image.step) IS NOT TRUE
+               ORDER BY step + 0, place LIMIT 1) own
+             WHERE scope = {} AND name = $2)",
+                       horizon_of(scope), kNamedScope),
+                   scope, name);
+
   return row.next() ? std::optional(Image{row.string(0), row.string(1)}) : std::nullopt;
 }
 
@@ -198,24 +209,6 @@ std::vector<ImageUse> Session::image_uses(std::optional<std::string_view> scope,
     uses.push_back({rows.string(0), rows.string(1), rows.string(2)});
   }
   return uses;
-}
-
-std::vector<Tombstone> Session::tombstones(std::optional<std::int64_t> owner) {
-  std::vector<Tombstone> tombstones;
-  for (Rows rows = query(
-           "SELECT digest, owner FROM tombstone WHERE $1 IS NULL OR owner = $1 ORDER BY digest",
-           owner);
-       rows.next();) {
-    tombstones.push_back({rows.number(0), rows.optional_number(1)});
-  }
-  return tombstones;
-}
-
-std::map<std::int64_t, std::chrono::seconds> Session::retentions() {
-  std::map<std::int64_t, std::chrono::seconds> periods;
-  for (Rows rows = query("SELECT owner, seconds FROM retention"); rows.next();)
-    periods.emplace(rows.number(0), rows.number(1));
-  return periods;
 }
 
 }  // namespace ocrmem::pg

@@ -2,6 +2,9 @@
 
 #include <format>
 
+#include "store/migration.h"
+#include "store/postgres/session.h"
+#include "store/steps.h"
 #include "store/storage.h"
 
 namespace ocrmem::pg {
@@ -10,7 +13,8 @@ namespace {
 // A step's, segment's or block's key has its scope in the high bits, so a scope is one range of
 // each table. It also leaves the planner no index that matches a scope alone, which it would take
 // for selective whenever its statistics are older than that scope.
-constexpr const char* kTables = R"(
+// A new bank is made so, and then migrated as an old one is.
+constexpr const char* kFormat2 = R"(
 CREATE TABLE setting(name text PRIMARY KEY, value bigint NOT NULL);
 CREATE TABLE scope(
   number bigint GENERATED ALWAYS AS IDENTITY (MAXVALUE 2147483646) PRIMARY KEY,
@@ -50,20 +54,47 @@ CREATE TABLE posting(
 CREATE TABLE dead_segment(key bigint PRIMARY KEY);
 CREATE TABLE segment_vector(key bigint PRIMARY KEY, encoder bigint NOT NULL, vector bytea NOT NULL);
 
+INSERT INTO setting VALUES ('format', 2), ('layout', 3), ('removed', 0), ('erased', 0);
+)";
+
+// With the time now, which earlier steps and tombstones are taken to have. No row is rewritten.
+constexpr std::string_view kFormat2To3 = R"(
+LOCK TABLE setting;
+ALTER TABLE episode ADD session bytea NOT NULL DEFAULT '';
+ALTER TABLE step ADD stored bigint NOT NULL DEFAULT {0};
+CREATE INDEX step_by_time ON step(episode, time) WHERE time IS NOT NULL;
+CREATE INDEX step_by_storing ON step((key >> 32), stored) WHERE time IS NULL;
+ALTER TABLE tombstone ADD thread bigint, ADD content bigint NOT NULL DEFAULT 0,
+  ADD call bigint NOT NULL DEFAULT 0, ADD time bigint DEFAULT {0}, ADD key bigint NOT NULL DEFAULT 0;
+CREATE INDEX tombstone_by_thread ON tombstone(thread, owner, time);
+ALTER TABLE retention ADD scope bytea NOT NULL DEFAULT '';
+CREATE TABLE landmark(digest bigint, thread bigint, owner bigint NOT NULL, PRIMARY KEY(digest, thread));
+CREATE TABLE note(
+  scope bigint, episode bytea, kind bytea, name bytea, value bytea NOT NULL,
+  PRIMARY KEY(scope, episode, kind, name));
+INSERT INTO setting SELECT 'migrated', {0} FROM scope LIMIT 1;
+UPDATE setting SET value = 3 WHERE name = 'format';
+
+-- Each role may do with the new tables what it may do with the steps.
+FOR item IN SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
+    FROM pg_class, aclexplode(relacl) WHERE oid = 'step'::regclass LOOP
+  EXECUTE format('GRANT %s ON landmark, note TO %s', item.privilege_type, item.role);
+END LOOP;
+
 -- Uncompressed, so that a part of a text is read without the rest. Without statistics, so that no
 -- sample of what is forgotten stays in the catalog.
-FOR bytes IN SELECT attrelid::regclass AS owner, attname FROM pg_attribute
+FOR item IN SELECT attrelid::regclass AS owner, attname FROM pg_attribute
     JOIN pg_class ON oid = attrelid
     WHERE relnamespace = 'ocrmem'::regnamespace AND relkind = 'r' AND atttypid = 'bytea'::regtype LOOP
   EXECUTE format('ALTER TABLE %s ALTER %2$I SET STORAGE EXTERNAL, ALTER %2$I SET STATISTICS 0',
-                 bytes.owner, bytes.attname);
+                 item.owner, item.attname);
 END LOOP;
 )";
 
 // Begins every transaction. All that it sets and locks ends with that transaction. Its arguments
 // must never change, since it is how an older client learns that it is too old.
 constexpr const char* kEnter = R"(
-CREATE FUNCTION enter(own_format bigint, own_layout bigint, patience bigint, locks bigint[])
+CREATE OR REPLACE FUNCTION enter(own_format bigint, own_layout bigint, patience bigint, locks bigint[])
 RETURNS void LANGUAGE plpgsql AS $enter$
 DECLARE
   its_format bigint := (SELECT value FROM ocrmem.setting WHERE name = 'format');
@@ -76,7 +107,7 @@ BEGIN
   PERFORM set_config('search_path', 'ocrmem, pg_temp', true), set_config('jit', 'off', true),
     set_config('enable_seqscan', 'off', true), set_config('lock_timeout', patience::text, true);
   IF cardinality(locks) = 0 THEN RETURN; END IF;
-  PERFORM set_config('idle_in_transaction_session_timeout', '5min', true);
+  PERFORM set_config('idle_in_transaction_session_timeout', '20s', true);
   IF current_setting('synchronous_commit') = 'off' THEN
     PERFORM set_config('synchronous_commit', 'on', true);
   END IF;
@@ -85,44 +116,59 @@ END $enter$;
 )";
 
 struct Contents {
-  bool has_schema;
-  bool has_tables;
-  bool is_bank;
+  bool has_schema = false;
+  std::int64_t format = 0;  // Zero if there is no bank.
+  bool may_migrate = true;
 };
 
 Contents contents_of(Connection& connection) {
-  Rows row = connection.send(
-      "SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = pg_namespace.oid),"
-      " EXISTS (SELECT FROM pg_proc WHERE pronamespace = pg_namespace.oid AND proname = 'enter')"
-      " FROM pg_namespace WHERE nspname = 'ocrmem'");
+  Rows row = connection.send(R"(
+      SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = pg_namespace.oid),
+        (SELECT pg_has_role(proowner, 'USAGE') AND current_setting('transaction_read_only') = 'off'
+         FROM pg_proc WHERE pronamespace = pg_namespace.oid AND proname = 'enter' LIMIT 1)
+      FROM pg_namespace WHERE nspname = 'ocrmem')");
   connection.wait();
-  return row.next() ? Contents{true, row.number(0) != 0, row.number(1) != 0} : Contents{};
+  if (!row.next()) return {};
+  if (row.is_null(1)) {
+    if (row.number(0) == 0) return {true};
+    throw Error(ErrorCode::kNotABank, connection.name() + ": its schema ocrmem is not a bank");
+  }
+  Rows format = connection.send("SELECT value FROM ocrmem.setting WHERE name = 'format'");
+  connection.wait();
+  return {true, format.next() ? format.number(0) : -1, row.number(1) != 0};
+}
+
+void run_script(Connection& connection, std::string_view script) {
+  connection.send(std::format("DO $all$ DECLARE item record; BEGIN {} END $all$", script));
 }
 
 }  // namespace
 
-void prepare_schema(Connection& connection, bool create) {
-  const auto is_made = [&](const Contents& contents) {
-    if (contents.has_tables && !contents.is_bank)
-      throw Error(ErrorCode::kNotABank, connection.name() + ": its schema ocrmem is not a bank");
-    return contents.is_bank;
-  };
-  if (is_made(contents_of(connection))) return;
-  if (!create) throw Error(ErrorCode::kNotFound, connection.name() + ": there is no bank here");
+int prepare_schema(Connection& connection, const StoreOptions& options) {
+  connection.begin("SELECT");
+  const Contents found = contents_of(connection);
+  if (found.format != 0 && found.format != 2) return kFormatVersion;
+  if (found.format == 2 && (options.read_only || !found.may_migrate)) return 2;
+  if (found.format == 0 && (options.read_only || !options.create))
+    throw Error(ErrorCode::kNotFound, connection.name() + ": there is no bank here");
   connection.send("BEGIN ISOLATION LEVEL READ COMMITTED");
+  connection.send("SET LOCAL idle_in_transaction_session_timeout = '20s'");
   connection.send("SELECT pg_advisory_xact_lock(x'4F43524D'::integer, -1)");
-  if (const Contents contents = contents_of(connection); !is_made(contents)) {
-    // A role may be given the schema, and have no right to create one.
-    if (!contents.has_schema) connection.send("CREATE SCHEMA ocrmem");
-    connection.send("SET LOCAL search_path = ocrmem, pg_temp");
-    connection.send(std::format("DO $all$ DECLARE bytes record; BEGIN {} END $all$", kTables));
+  const Contents contents = contents_of(connection);  // Another client may have come first.
+  // A role may be given the schema, and have no right to create one.
+  if (!contents.has_schema) connection.send("CREATE SCHEMA ocrmem");
+  connection.send("SET LOCAL search_path = ocrmem, pg_temp");
+  if (contents.format == 0) run_script(connection, kFormat2);
+  if (contents.format < 3) {
+    run_script(connection, std::format(kFormat2To3, *time_value(time_now())));
     connection.send(kEnter);
-    connection.send(
-        "INSERT INTO setting VALUES ('format', $1), ('layout', $2), ('removed', 0), ('erased', 0)",
-        kFormatVersion, kLayoutVersion);
   }
-  connection.send("COMMIT");
-  connection.wait();
+  connection.format = kFormatVersion;
+  Session session(connection, Session::Kind::kWrite, std::chrono::minutes(1));
+  session.go_on();
+  if (contents.format == 2) fill_format_3(session);
+  session.commit();
+  return kFormatVersion;
 }
 
 }  // namespace ocrmem::pg

@@ -73,6 +73,11 @@ Survey Session::survey(const SurveyRequest& request) {
                        " FROM unnest($2) wanted",
                        kNamedScope),
            request.scope, Strings::of(request.ids));
+  Rows expired = send(std::format(R"(
+      SELECT horizon, key FROM (SELECT {} AS horizon) own LEFT JOIN LATERAL (
+        SELECT key FROM step WHERE key >> 32 = {} AND time IS NULL AND stored < horizon AND horizon IS NOT NULL OFFSET 0) old ON true)",
+                                  horizon_of(request.scope), kNamedScope),
+                      request.scope);
   Rows ended =
       query(std::format("SELECT number FROM episode WHERE scope = {} AND ended AND outcome = $2",
                         kNamedScope),
@@ -86,6 +91,10 @@ Survey Session::survey(const SurveyRequest& request) {
     while (rows->next()) {
       if (!rows->is_null(1)) numbers->emplace(rows->bytes(0), rows->number(1));
     }
+  }
+  while (expired.next()) {
+    survey.horizon = time_from(expired.optional_number(0));
+    if (!expired.is_null(1)) survey.expired.push_back(expired.number(1));
   }
   while (ended.next()) survey.ended_so.push_back(ended.number(0));
   return survey;

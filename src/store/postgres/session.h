@@ -12,12 +12,14 @@ inline constexpr std::string_view kNamedScope = "(SELECT number FROM scope WHERE
 // next that does, or with the commit.
 class Session final : public Writer {
  public:
-  enum class Kind : std::uint8_t { kSnapshot, kSnapshotEach, kWrite };
+  enum class Kind : std::uint8_t { kSnapshot, kSnapshotEach, kWrite, kLongWrite };
 
   // A writer holds the locks of `scopes` until it ends.
   Session(Connection& connection, Kind kind, std::chrono::milliseconds patience,
           Storage::Scopes scopes = {});
 
+  // Takes over a transaction that the caller has begun.
+  void go_on() { has_begun_ = true; }
   // Commits if it has begun.
   void commit();
 
@@ -25,6 +27,10 @@ class Session final : public Writer {
   // took effect.
   void leave_receipt(std::int64_t token);
   bool has_receipt(std::int64_t token);
+
+  // For a writer that has waited in vain for these scopes. It ends the transactions of clients that
+  // hold them and have long been silent, and returns whether a long write holds them.
+  static bool look_into_wait(Connection& connection, Storage::Scopes scopes);
 
   // In upkeep.cpp.
   Stats stats() override;
@@ -55,8 +61,20 @@ class Session final : public Writer {
   std::vector<StoredStep> steps(const StepQuery& query) override;
   std::optional<Image> image(std::string_view scope, std::string_view name) override;
   std::vector<ImageUse> image_uses(std::optional<std::string_view> scope, bool with_blank) override;
+
+  // In bookkeeping.cpp.
   std::vector<Tombstone> tombstones(std::optional<std::int64_t> owner) override;
-  std::map<std::int64_t, std::chrono::seconds> retentions() override;
+  std::vector<Landmark> landmarks(std::optional<std::int64_t> owner) override;
+  std::vector<Tombstone> tombstones_in(std::int64_t thread) override;
+  std::vector<Landmark> find_landmarks(std::span<const std::int64_t> digests) override;
+  Legacy legacy(std::string_view scope) override;
+  std::map<std::string, std::string> notes(const NoteKey& key) override;
+  std::map<std::int64_t, Retention> retentions() override;
+  void bury(std::span<const Tombstone> tombstones) override;
+  void unbury(std::span<const std::int64_t> digests) override;
+  void put_landmarks(std::span<const Landmark> landmarks) override;
+  void put_note(const NoteKey& key, std::string_view name, std::string_view value) override;
+  void set_retention(std::int64_t owner, const std::optional<Retention>& retention) override;
 
   // In searching.cpp.
   Survey survey(const SurveyRequest& request) override;
@@ -73,10 +91,9 @@ class Session final : public Writer {
   void put_shapes(std::int64_t key, std::string_view pack) override;
   void remove(std::int64_t scope, std::span<const std::int64_t> keys) override;
   void prune(std::int64_t scope, std::span<const std::string> episodes) override;
-  void bury(std::span<const Tombstone> tombstones) override;
-  void unbury(std::span<const std::int64_t> digests) override;
+
   std::int64_t end_episodes(std::span<const Ending> endings) override;
-  void set_retention(std::int64_t owner, std::optional<std::chrono::seconds> period) override;
+  void join_sessions(std::span<const Membership> members) override;
   void note_blank_image(std::string_view scope, std::string_view name) override;
   void add_restores(std::string_view asker, std::span<const Restore> restores,
                     int capacity) override;
@@ -87,7 +104,7 @@ class Session final : public Writer {
   template <typename... Values>
   Rows send(const std::string& statement, const Values&... values) {
     begin();
-    return connection_.send(statement, values...);
+    return connection_.send(as_if_migrated(statement), values...);
   }
 
   template <typename... Values>
@@ -103,6 +120,10 @@ class Session final : public Writer {
   static ScopeState scope_in(Rows& rows);
   void insert_postings(std::span<const NewStep> steps);
   void delete_postings(std::int64_t scope);
+  void delete_old_receipts();
+  // An expression for the time before which the scope's steps have expired, or null.
+  static std::string horizon_of(std::string_view scope);
+  std::string as_if_migrated(const std::string& statement) const;
 
   Connection& connection_;
   Kind kind_;

@@ -3,6 +3,7 @@
 #include <random>
 #include <thread>
 
+#include <atomic>
 #include "store/copy.h"
 #include "store/pool.h"
 #include "store/postgres/schema.h"
@@ -14,15 +15,17 @@ namespace ocrmem::pg {
 namespace {
 
 constexpr std::chrono::milliseconds kPauseToReconnect{50};
+// A writer that has waited this long for a lock looks at who holds it.
+constexpr std::chrono::milliseconds kLongestBlindWait{2500};
 
 // A bank's schema in a database. Each caller borrows a connection of its own.
 class Server final : public Storage {
  public:
   Server(const std::string& url, const StoreOptions& options)
       : Storage(options), url_(url), name_(name_of_url(url)) {
-    use(options.busy_timeout, [&](Connection& connection) {
-      prepare_schema(connection, options.create);
-      Session(connection, Session::Kind::kSnapshotEach, options.busy_timeout).removed_and_erased();
+    use(patience(), [&](Connection& connection) {
+      connection.format = format_ = prepare_schema(connection, options);
+      Session(connection, Session::Kind::kSnapshotEach, patience()).removed_and_erased();
     });
     has_opened_ = true;
   }
@@ -31,14 +34,24 @@ class Server final : public Storage {
     run_writer(scopes, work);
   }
 
+  void write_at_length(std::string_view scope, const std::function<void(Writer&)>& work) override {
+    run_writer({&scope, 1}, work, Session::Kind::kLongWrite);
+  }
+
   void write_if_possible(std::string_view scope, const std::function<void(Writer&)>& work) override
       try {
+    if (options().read_only || is_standby_) return;
     use({}, [&](Connection& connection) {
       Session session(connection, Session::Kind::kWrite, kPatienceOfRecall, {&scope, 1});
       work(session);
       session.commit();
     });
   } catch (const Error& error) {
+    if (error.code() != ErrorCode::kBusy && error.code() != ErrorCode::kIo) throw;
+  }
+
+  // What it cannot erase goes on waiting, as the statistics show.
+  void erase_soon() override try { erase(); } catch (const Error& error) {
     if (error.code() != ErrorCode::kBusy && error.code() != ErrorCode::kIo) throw;
   }
 
@@ -61,10 +74,13 @@ class Server final : public Storage {
 
   void rebuild() override {
     for (const std::string_view scope : ask([](Reader& reader) { return reader.scopes(); })) {
-      run_writer({&scope, 1}, [&](Session& session) {
-        session.delete_derived(scope);
-        derive_again(session, scope);
-      });
+      run_writer(
+          {&scope, 1},
+          [&](Session& session) {
+            session.delete_derived(scope);
+            derive_again(session, scope);
+          },
+          Session::Kind::kLongWrite);
     }
   }
 
@@ -83,21 +99,48 @@ class Server final : public Storage {
   }
 
   void run_session(Session::Kind kind, const std::function<void(Session&)>& work) {
-    use(options().busy_timeout, [&](Connection& connection) {
-      Session session(connection, kind, options().busy_timeout);
+    use(patience(), [&](Connection& connection) {
+      // Another client may have migrated the bank.
+      if (format_ != kFormatVersion)
+        connection.format = format_ = prepare_schema(connection, {.read_only = true});
+      Session session(connection, kind, patience());
       work(session);
       session.commit();
     });
   }
 
+  void run_writer(Scopes scopes, const std::function<void(Session&)>& work,
+                  Session::Kind kind = Session::Kind::kWrite) {
+    if (options().read_only) throw Error(ErrorCode::kIo, name_ + ": the bank is read-only");
+    for (Deadline deadline = Deadline::clock::now() + patience();;) {
+      const auto left = [&] {
+        return std::chrono::ceil<std::chrono::milliseconds>(deadline - Deadline::clock::now());
+      };
+      try {
+        write_once(scopes, work, kind, left());
+        return;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kBusy) throw;
+        bool is_upkeep = false;
+        use(left(), [&](Connection& connection) {
+          is_upkeep = Session::look_into_wait(connection, scopes);
+        });
+        if (is_upkeep && waits_for_upkeep()) deadline = Deadline::clock::now() + patience();
+        if (left().count() <= 0) throw;
+      }
+    }
+  }
+
   // The receipt is looked for under the same locks, so a commit that is still under way is seen.
-  void run_writer(Scopes scopes, const std::function<void(Session&)>& work) {
+  void write_once(Scopes scopes, const std::function<void(Session&)>& work, Session::Kind kind,
+                  std::chrono::milliseconds patience) {
     std::random_device random;
     const std::int64_t token = std::uniform_int_distribution<std::int64_t>()(random);
     bool is_in_doubt = false;
     try {
-      use(options().busy_timeout, [&](Connection& connection) {
-        Session session(connection, Session::Kind::kWrite, options().busy_timeout, scopes);
+      use(patience, [&](Connection& connection) {
+        Session session(connection, kind,
+                        is_in_doubt ? patience : std::min(patience, kLongestBlindWait), scopes);
         if (!is_in_doubt || !session.has_receipt(token)) {
           is_in_doubt = false;
           work(session);
@@ -105,34 +148,39 @@ class Server final : public Storage {
         }
         try {
           session.commit();
-        } catch (const Lost&) {
-          is_in_doubt = true;
+        } catch (const Lost& lost) {
+          is_in_doubt = is_in_doubt || lost.cause() != Lost::Cause::kStandby;
           throw;
         }
       });
+      is_standby_ = false;
     } catch (const Error& error) {
       if (!is_in_doubt) throw;
-      // Never kBusy, which would invite a second write.
+      // Neither kBusy nor Unreachable, which would invite a second write.
       throw Error(ErrorCode::kIo,
                   std::string(error.what()) + ". The write may or may not have been stored");
     }
   }
 
-  // An idle connection may have been dropped long ago, so losing one costs no patience. A bank that
-  // has never answered is waited for only if its server says that it is starting.
+  // An idle connection may have been dropped long ago, so another is tried whatever patience is
+  // left. A bank that has never answered is waited for only if there is a server at its address.
   void use(std::chrono::milliseconds patience, const std::function<void(Connection&)>& work) {
-    std::optional<std::chrono::steady_clock::time_point> deadline;
+    const Deadline deadline = Deadline::clock::now() + patience;
     for (;;) {
       auto connection = pool_.take<Connection>();
       const bool was_idle = connection != nullptr;
       try {
-        run(was_idle ? std::move(connection) : std::make_shared<Connection>(name_, url_), work);
+        if (!was_idle) connection = std::make_shared<Connection>(name_, url_, deadline);
+        connection->set_deadline(deadline);
+        connection->format = format_;
+        run(std::move(connection), work);
         return;
       } catch (const Lost& lost) {
+        if (lost.cause() == Lost::Cause::kStandby) is_standby_ = true;
         if (was_idle) continue;
-        const auto now = std::chrono::steady_clock::now();
-        deadline = deadline.value_or(now + patience);
-        if (now >= deadline || (!has_opened_ && !lost.is_restarting())) throw;
+        if (Deadline::clock::now() >= deadline ||
+            (!has_opened_ && lost.cause() == Lost::Cause::kAbsent))
+          throw;
         std::this_thread::sleep_for(kPauseToReconnect);
       }
     }
@@ -153,6 +201,9 @@ class Server final : public Storage {
   std::string url_;
   std::string name_;
   bool has_opened_ = false;
+  std::atomic<int> format_ = kFormatVersion;
+  std::atomic<bool> is_standby_ =
+      false;  // A recall then does not try to write, which would cost it its connection.
   Pool pool_;
 };
 

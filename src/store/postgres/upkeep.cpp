@@ -11,17 +11,19 @@ Stats Session::stats() {
   Rows rows = send(R"(
       SELECT name, (SELECT count(*) FROM episode WHERE scope = own), steps,
         (SELECT count(*) FROM segment WHERE step BETWEEN low AND high),
-        (SELECT count(*) FROM image WHERE scope = own), bytes
+        (SELECT count(*) FROM image WHERE scope = own), bytes,
+        (SELECT count(*) FROM image WHERE scope = own AND is_blank)
       FROM (SELECT name, number AS own, number << 32 AS low, ((number + 1) << 32) - 1 AS high FROM scope) scopes,
         LATERAL (SELECT count(*) AS steps, sum(length(text)) AS bytes FROM step WHERE key BETWEEN low AND high) sums
       ORDER BY own)");
   const auto [removed, erased] = removed_and_erased();
   size.next();
-  Stats stats{
-      .format_version = kFormatVersion, .file_bytes = size.number(0), .waiting = removed - erased};
+  Stats stats{.format_version = connection_.format,
+              .file_bytes = size.number(0),
+              .waiting = removed - erased};
   while (rows.next()) {
     stats.scopes.push_back({rows.string(0), rows.number(1), rows.number(2), rows.number(3),
-                            rows.number(4), rows.number(5)});
+                            rows.number(4), rows.number(5), std::nullopt, rows.number(6)});
   }
   return stats;
 }
@@ -63,10 +65,9 @@ std::pair<std::int64_t, std::int64_t> Session::removed_and_erased() {
   return {row.number(0), row.number(1)};
 }
 
-// No client asks after a receipt for as long as a day.
 void Session::note_erased(std::int64_t count) {
   send("UPDATE setting SET value = greatest(value, $1) WHERE name = 'erased'", count);
-  send("DELETE FROM receipt WHERE made < now() - interval '1 day'");
+  delete_old_receipts();
 }
 
 }  // namespace ocrmem::pg

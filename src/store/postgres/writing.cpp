@@ -69,16 +69,17 @@ void Session::insert(std::span<const NewStep> steps) {
          keys, episodes, kUnnamedAsker);
     send(R"(INSERT INTO step
             SELECT key, id, (SELECT number FROM episode WHERE scope = key >> 32 AND name = wanted), role, time,
-              tool, call_id, is_error = 1, checksum, meta, text
-            FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-              given(key, id, wanted, role, time, tool, call_id, is_error, checksum, meta, text))",
+              tool, call_id, is_error = 1, checksum, meta, text, stored
+            FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+              given(key, id, wanted, role, time, tool, call_id, is_error, checksum, meta, text, stored))",
          keys, Strings::of(some, &NewStep::id), episodes, field_of(some, &Step::role),
          Numbers::of(some, [](const NewStep& each) { return time_value(each.time); }),
          field_of(some, &Step::tool), field_of(some, &Step::call_id),
          Numbers::of(some, [](const NewStep& each) { return each.step->is_error ? 1 : 0; }),
          Numbers::of(
              some, [](const NewStep& each) { return checksum_of(*each.step, each.id, each.time); }),
-         field_of(some, &Step::meta), field_of(some, &Step::text));
+         field_of(some, &Step::meta), field_of(some, &Step::text),
+         Numbers::of(some, [](const NewStep& each) { return time_value(each.stored); }));
     for (const NewStep& each : some) {
       for (std::int64_t place = 0; const Image& image : each.step->images) {
         send(
@@ -136,7 +137,8 @@ void Session::remove(std::int64_t scope, std::span<const std::int64_t> keys) {
 void Session::prune(std::int64_t scope, std::span<const std::string> episodes) {
   send(R"(WITH empty AS (
             DELETE FROM episode WHERE scope = $1 AND name = ANY ($2)
-              AND (SELECT true FROM step WHERE step.episode = number LIMIT 1) IS NULL RETURNING name)
+              AND (SELECT true FROM step WHERE step.episode = number LIMIT 1) IS NULL RETURNING name),
+            notes AS (DELETE FROM note WHERE scope = $1 AND episode = ANY (ARRAY(SELECT name FROM empty)))
           DELETE FROM restore WHERE scope = $1 AND asker = ANY (ARRAY(SELECT name FROM empty)))",
        scope, Strings::of(episodes));
   if (!query("DELETE FROM scope WHERE number = $1 AND NOT EXISTS (SELECT FROM episode WHERE scope "
@@ -145,17 +147,18 @@ void Session::prune(std::int64_t scope, std::span<const std::string> episodes) {
              scope)
            .next())
     return;
+  send("DELETE FROM note WHERE scope = $1", scope);
   send("DELETE FROM shape WHERE key BETWEEN $1 AND $2", first_key(scope), last_key(scope));
   delete_postings(scope);
 }
 
-void Session::bury(std::span<const Tombstone> tombstones) {
-  send("INSERT INTO tombstone SELECT * FROM unnest($1, $2) ORDER BY 1 ON CONFLICT DO NOTHING",
-       Numbers::of(tombstones, &Tombstone::digest), Numbers::of(tombstones, &Tombstone::owner));
-}
-
-void Session::unbury(std::span<const std::int64_t> digests) {
-  send("DELETE FROM tombstone WHERE digest = ANY ($1)", Numbers::of(digests));
+void Session::join_sessions(std::span<const Membership> members) {
+  for (const auto& [scope, episode, session] : members) {
+    send(std::format(
+             "UPDATE episode SET session = $3 WHERE scope = {} AND name = $2 AND session <> $3",
+             kNamedScope),
+         scope, episode, session);
+  }
 }
 
 std::int64_t Session::end_episodes(std::span<const Ending> endings) {
@@ -170,11 +173,6 @@ std::int64_t Session::end_episodes(std::span<const Ending> endings) {
   }
   wait();
   return std::ranges::count_if(ended, &Rows::next);
-}
-
-void Session::set_retention(std::int64_t owner, std::optional<std::chrono::seconds> period) {
-  send("DELETE FROM retention WHERE owner = $1", owner);
-  if (period) send("INSERT INTO retention VALUES ($1, $2)", owner, period->count());
 }
 
 void Session::note_blank_image(std::string_view scope, std::string_view name) {

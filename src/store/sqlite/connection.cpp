@@ -94,7 +94,9 @@ bool Connection::is_read_only() const { return sqlite3_db_readonly(handle(), "ma
 
 bool Connection::wait_for_lock(int attempt) {
   const auto now = std::chrono::steady_clock::now();
-  if (attempt == 0) deadline_ = now + busy_timeout_;
+  constexpr int kAttemptsPerLook = 64;
+  if (attempt == 0 || (attempt % kAttemptsPerLook == 0 && is_excused_ && is_excused_()))
+    deadline_ = now + busy_timeout_;
   if (now >= deadline_) return false;
   std::uint16_t random = 0;
   sqlite3_randomness(sizeof random, &random);

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -104,6 +105,8 @@ class Connection {
   std::int64_t changes() const;
 
   void set_busy_timeout(std::chrono::milliseconds timeout) { busy_timeout_ = timeout; }
+  // The timeout starts again whenever this says that the wait is in a good cause.
+  void excuse_waits(std::function<bool()> is_excused) { is_excused_ = std::move(is_excused); }
   // Sleeps briefly, at random so that no waiter starves. False once the timeout has passed.
   bool wait_for_lock(int attempt);
 
@@ -121,6 +124,7 @@ class Connection {
   absl::flat_hash_map<std::string, sqlite3_stmt*> statements_;
   std::chrono::milliseconds busy_timeout_{};
   std::chrono::steady_clock::time_point deadline_;
+  std::function<bool()> is_excused_;
 };
 
 // Rolls back unless it is committed.

@@ -9,7 +9,9 @@
 #include <thread>
 #include <utility>
 
+#include <absl/strings/str_replace.h>
 #include "ocrmem/error.h"
+#include "store/sqlite/locks.h"
 #include "store/sqlite/schema.h"
 
 namespace ocrmem::sql {
@@ -83,10 +85,14 @@ void empty_log(Connection& connection, std::chrono::milliseconds patience) {
 void rewrite(Connection& connection, std::chrono::milliseconds patience) {
   empty_log(connection, patience);
   require_room_to_rewrite(connection);
-  connection.run("INSERT INTO segment_index(segment_index) VALUES('optimize')");
-  empty_log(connection, patience);
-  connection.run("VACUUM");
-  empty_log(connection, patience);
+  for (const char* stage :
+       {"INSERT INTO segment_index(segment_index) VALUES('optimize')", "VACUUM"}) {
+    {
+      const UpkeepSign sign(connection);
+      connection.script(stage);
+    }
+    empty_log(connection, patience);
+  }
 }
 
 }  // namespace
@@ -105,6 +111,24 @@ std::int64_t erase_removed(Connection& connection, std::chrono::milliseconds pat
   write_setting(connection, "erased", std::max(removed, read_setting(connection, "erased")));
   transaction.commit();
   return removed - erased;
+}
+
+void copy_without_removed(Connection& connection, const std::filesystem::path& file) {
+  const std::string folder = file.parent_path();
+  const int status = sqlite3_exec(
+      connection.handle(),
+      ("VACUUM main INTO '" + absl::StrReplaceAll(file.native(), {{"'", "''"}}) + "'").c_str(),
+      nullptr, nullptr, nullptr);
+  // The bank is only read, so a write that fails is the copy's.
+  if (const int cause = sqlite3_extended_errcode(connection.handle());
+      status == SQLITE_FULL ||
+      (status == SQLITE_IOERR && cause != SQLITE_IOERR_READ && cause != SQLITE_IOERR_SHORT_READ))
+    throw Error(ErrorCode::kIo, "the disk that holds " + folder +
+                                    " has no room for the copy, or cannot be written");
+  connection.check(status);
+  Connection copy(file, file, SQLITE_OPEN_READWRITE);
+  erase_removed(copy, {});
+  copy.script("PRAGMA journal_mode=WAL");
 }
 
 }  // namespace ocrmem::sql

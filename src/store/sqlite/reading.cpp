@@ -17,10 +17,14 @@ std::string statement_of(const StepQuery& query) {
                      : query.episode   ? "step.episode = ?3 AND key > ?4 AND key < ?5"
                                        : "key > ?4 AND key < ?5";
   return std::format(
-      "SELECT id, name, role, time, tool, call_id, is_error, meta, key, checksum, length(text)"
+      "SELECT id, name, role, time, tool, call_id, is_error, meta, key, checksum, length(text), "
+      "stored"
       " FROM step LEFT JOIN episode ON number = step.episode LEFT JOIN body ON body.step = key"
       " WHERE {} AND (?3 IS NULL OR step.episode = ?3) AND (?6 IS NULL OR time >= ?6)"
-      " AND (?7 IS NULL OR time <= ?7) AND (?8 IS NULL OR call_id = ?8){}{} ORDER BY {} LIMIT ?9",
+      " AND (?7 IS NULL OR time <= ?7) AND (?8 IS NULL OR call_id = ?8)"
+      " AND (?10 IS NULL OR coalesce(time, stored) >= ?10) AND (?11 IS NULL OR coalesce(time, "
+      "stored) < ?11)"
+      " AND (?12 IS NULL OR instr(text, CAST(?12 AS BLOB))){}{} ORDER BY {} LIMIT ?9",
       path, query.without_asides ? " AND role NOT IN ('system', 'screen')" : "",
       query.with_meta ? " AND meta <> ''" : "",
       query.id_prefix      ? "id"
@@ -91,12 +95,13 @@ ScopeState Session::scope(std::string_view name) {
 std::vector<StoredEpisode> Session::episodes(std::string_view scope,
                                              std::optional<std::string_view> name) {
   std::vector<StoredEpisode> episodes;
-  for (Rows rows = connection_.query(
-           "SELECT name, ended, outcome, (SELECT max(key) FROM step WHERE step.episode = number)"
-           " FROM episode WHERE scope = ?1 AND (?2 IS NULL OR name = ?2) ORDER BY number",
-           scope_number(scope), name);
+  for (Rows rows = connection_.query("SELECT name, ended, outcome, session, (SELECT max(key) FROM "
+                                     "step WHERE step.episode = number)"
+                                     " FROM episode WHERE scope = ?1 AND name BETWEEN coalesce(?2, "
+                                     "'') AND coalesce(?2, x'') ORDER BY +number",
+                                     scope_number(scope), name);
        rows.next();) {
-    episodes.push_back({{rows.string(0), rows.number(1) != 0, rows.string(2)}, rows.number(3)});
+    episodes.push_back({episode_in(rows), rows.number(4)});
   }
   return episodes;
 }
@@ -105,23 +110,24 @@ std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& op
                                                         std::int64_t request_bytes) {
   BlobReader texts(connection_, "body", "text");
   std::vector<EpisodeSummary> summaries;
-  for (Rows rows = connection_.query(
-           "SELECT name, ended, outcome, min(time), max(time), count(*), sum(length(text)),"
-           " min(iif(role = 'user', key, NULL))"
-           " FROM episode JOIN step ON step.episode = number JOIN body ON body.step = key"
-           " WHERE scope = ?1 AND (?4 IS NULL OR (ended AND outcome = ?4)) GROUP BY number"
-           " HAVING (?2 IS NULL OR max(time) >= ?2) AND (?3 IS NULL OR min(time) <= ?3)"
-           " ORDER BY min(time), number",
-           scope_number(options.scope), time_value(options.since), time_value(options.until),
-           options.outcome);
-       rows.next();) {
-    summaries.push_back({{rows.string(0), rows.number(1) != 0, rows.string(2)},
-                         time_from(rows.optional_number(3)),
-                         time_from(rows.optional_number(4)),
-                         rows.number(5),
-                         rows.number(6),
-                         rows.is_null(7) ? "" : texts.read(rows.number(7), 0, request_bytes)});
+  for (
+      Rows rows = connection_.query(
+          R"(SELECT name, ended, outcome, session, min(time), max(time), count(*), sum(length(text)),
+             min(iif(role IN ('user', 'brief'), key, NULL))
+           FROM episode CROSS JOIN step ON step.episode = number CROSS JOIN body ON body.step = key
+           WHERE scope = ?1 AND (?4 IS NULL OR (ended AND outcome = ?4))
+             AND (?2 IS NULL OR EXISTS (SELECT 1 FROM step own WHERE own.episode = number AND own.time >= ?2))
+             AND (?3 IS NULL OR EXISTS (SELECT 1 FROM step own WHERE own.episode = number AND own.time <= ?3))
+             AND (?5 IS NULL OR coalesce(time, stored) >= ?5)
+           GROUP BY number ORDER BY min(time), number)",
+          scope_number(options.scope), time_value(options.since), time_value(options.until),
+          options.outcome, horizon(options.scope));
+      rows.next();) {
+    summaries.push_back({episode_in(rows), time_from(rows.optional_number(4)),
+                         time_from(rows.optional_number(5)), rows.number(6), rows.number(7),
+                         rows.is_null(8) ? "" : texts.read(rows.number(8), 0, request_bytes)});
   }
+
   return summaries;
 }
 
@@ -135,11 +141,13 @@ std::vector<Whereabouts> Session::look_up(std::span<const StepName> names) {
             scope, id);
         row.next()) {
       step = {Presence::kStored, row.number(0), row.string(1)};
-    } else if (connection_.number("SELECT 1 FROM tombstone WHERE digest = ?",
-                                  tombstone_of(scope, id).digest)) {
-      step.presence = Presence::kForgotten;
+    } else if (Rows tombstone = connection_.query("SELECT thread FROM tombstone WHERE digest = ?",
+                                                  tombstone_of(scope, id).digest);
+               tombstone.next()) {
+      step = {.presence = Presence::kForgotten, .thread = tombstone.number(0)};
     }
   }
+
   return found;
 }
 
@@ -148,15 +156,17 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
   std::optional<std::int64_t> episode;
   if (query.episode) episode = episode_number(scope, *query.episode).value_or(0);
   const std::string statement = statement_of(query);
+  const std::optional<std::int64_t> earliest =
+      query.with_expired ? std::nullopt : horizon(query.scope);
   std::vector<StoredStep> steps;
   const auto select = [&](std::optional<std::string_view> id) {
-    for (Rows rows =
-             connection_.query(statement, scope, id, episode, first_key(scope) + query.after,
-                               first_key(scope) + query.before, time_value(query.since),
-                               time_value(query.until), query.call_id, query.limit);
+    for (Rows rows = connection_.query(
+             statement, scope, id, episode, first_key(scope) + query.after,
+             first_key(scope) + query.before, time_value(query.since), time_value(query.until),
+             query.call_id, query.limit, earliest, time_value(query.older_than), query.holding);
          rows.next();) {
       steps.push_back({rows.number(8), step_in(rows), rows.number(9),
-                       static_cast<std::size_t>(rows.number(10))});
+                       static_cast<std::size_t>(rows.number(10)), *time_from(rows.number(11))});
     }
   };
   if (query.ids) {
@@ -174,9 +184,10 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
 
 std::optional<Image> Session::image(std::string_view scope, std::string_view name) {
   Rows row = connection_.query(
-      "SELECT media_type, bytes FROM image JOIN step_image USING(name)"
-      " WHERE scope = ?1 AND name = ?2 AND step >> 32 = ?1",
-      scope_number(scope), name);
+      "SELECT media_type, bytes FROM image JOIN step_image USING(name) JOIN step ON key = step"
+      " WHERE scope = ?1 AND name = ?2 AND step >> 32 = ?1 AND (?3 IS NULL OR coalesce(time, "
+      "stored) >= ?3)",
+      scope_number(scope), name, horizon(scope));
   return row.next() ? std::optional(Image{row.string(0), row.string(1)}) : std::nullopt;
 }
 
@@ -196,24 +207,6 @@ std::vector<ImageUse> Session::image_uses(std::optional<std::string_view> scope,
   return uses;
 }
 
-std::vector<Tombstone> Session::tombstones(std::optional<std::int64_t> owner) {
-  std::vector<Tombstone> tombstones;
-  for (Rows rows = connection_.query(
-           "SELECT digest, owner FROM tombstone WHERE ?1 IS NULL OR owner = ?1 ORDER BY digest",
-           owner);
-       rows.next();) {
-    tombstones.push_back({rows.number(0), rows.optional_number(1)});
-  }
-  return tombstones;
-}
-
-std::map<std::int64_t, std::chrono::seconds> Session::retentions() {
-  std::map<std::int64_t, std::chrono::seconds> periods;
-  for (Rows rows = connection_.query("SELECT owner, seconds FROM retention"); rows.next();)
-    periods.emplace(rows.number(0), rows.number(1));
-  return periods;
-}
-
 Stats Session::stats() {
   const auto count = [&](const char* statement) {
     return connection_.number(statement).value_or(0);
@@ -227,12 +220,13 @@ Stats Session::stats() {
         (SELECT count(*) FROM step WHERE key BETWEEN low AND high),
         (SELECT count(*) FROM segment WHERE step BETWEEN low AND high),
         (SELECT count(*) FROM image WHERE scope = own),
-        (SELECT total(length(text)) FROM body WHERE step BETWEEN low AND high)
+        (SELECT total(length(text)) FROM body WHERE step BETWEEN low AND high),
+        (SELECT count(*) FROM blank_image WHERE scope = own)
       FROM (SELECT name, number AS own, number << 32 AS low, ((number + 1) << 32) - 1 AS high FROM scope)
       ORDER BY own)");
        rows.next();) {
     stats.scopes.push_back({rows.string(0), rows.number(1), rows.number(2), rows.number(3),
-                            rows.number(4), rows.number(5)});
+                            rows.number(4), rows.number(5), std::nullopt, rows.number(6)});
   }
   return stats;
 }

@@ -5,8 +5,11 @@
 #include <filesystem>
 #include <format>
 
+#include "store/migration.h"
 #include "store/sqlite/fts.h"
+#include "store/sqlite/locks.h"
 #include "store/sqlite/session.h"
+#include "store/steps.h"
 #include "store/writing.h"
 
 namespace ocrmem::sql {
@@ -52,14 +55,44 @@ INSERT INTO setting SELECT 'removed', count(*) FROM tombstone;
 PRAGMA user_version=2;
 )";
 
-// What lets a bank that cannot be written be read as it is. Its index lacks only some terms.
+// With the time now, which earlier steps and tombstones are taken to have. No row is rewritten.
+constexpr std::string_view kFormat2To3 = R"(
+ALTER TABLE episode ADD COLUMN session TEXT NOT NULL DEFAULT '';
+ALTER TABLE step ADD COLUMN stored INTEGER NOT NULL DEFAULT {0};
+CREATE INDEX step_by_time ON step(episode, time) WHERE time IS NOT NULL;
+CREATE INDEX step_by_storing ON step(key >> 32, stored) WHERE time IS NULL;
+ALTER TABLE tombstone ADD COLUMN thread INTEGER;
+ALTER TABLE tombstone ADD COLUMN content INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tombstone ADD COLUMN call INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tombstone ADD COLUMN time INTEGER DEFAULT {0};
+ALTER TABLE tombstone ADD COLUMN key INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX tombstone_by_thread ON tombstone(thread, owner, time);
+ALTER TABLE retention ADD COLUMN scope TEXT NOT NULL DEFAULT '';
+CREATE TABLE landmark(
+  digest INTEGER, thread INTEGER, owner INTEGER NOT NULL, PRIMARY KEY(digest, thread)) WITHOUT ROWID;
+CREATE TABLE note(
+  scope INTEGER, episode TEXT, kind TEXT, name TEXT, value BLOB NOT NULL,
+  PRIMARY KEY(scope, episode, kind, name)) WITHOUT ROWID;
+INSERT INTO setting SELECT 'migrated', {0} FROM scope LIMIT 1;
+PRAGMA user_version=3;
+)";
+
+// These let a bank be read as it is, without a migration. Format 1's index lacks only some terms.
 constexpr const char* kFormat1AsIf2 = R"(
-CREATE TEMP VIEW tombstone AS SELECT digest, NULL AS owner FROM main.tombstone;
 CREATE TEMP VIEW segment AS
   SELECT step, offset, size, number, lines, terms, NULL AS checksum FROM main.segment;
-CREATE TEMP TABLE retention(owner, seconds);
+CREATE TEMP TABLE retention(owner, seconds, scope);
 CREATE TEMP TABLE shape(key, steps);
 CREATE TEMP TABLE blank_image(scope, name);
+)";
+constexpr std::string_view kAsIf3 = R"(
+CREATE TEMP VIEW episode AS SELECT *, '' AS session FROM main.episode;
+CREATE TEMP VIEW step AS SELECT *, {0} AS stored FROM main.step;
+CREATE TEMP VIEW tombstone AS SELECT digest, {1} AS owner, NULL AS thread, 0 AS content, 0 AS call,
+  {0} AS time, 0 AS key FROM main.tombstone;
+CREATE TEMP VIEW IF NOT EXISTS retention AS SELECT *, '' AS scope FROM main.retention;
+CREATE TEMP TABLE landmark(digest, thread, owner);
+CREATE TEMP TABLE note(scope, episode, kind, name, value);
 )";
 
 constexpr const char* kDerivedTables = R"(
@@ -123,28 +156,39 @@ bool layout_is_current(Connection& connection) {
 
 }  // namespace
 
-void prepare_bank(Connection& connection, bool create) {
+void prepare_bank(Connection& connection, const StoreOptions& options) {
   const std::int64_t format = identify(connection);
   if (format == kFormatVersion && layout_is_current(connection)) return;
-  if (format == 1 && connection.is_read_only()) return;
-  if (format == 0 && !create)
+  if (format != 0 && (options.read_only || connection.is_read_only())) return;
+  if (format == 0 && (options.read_only || !options.create))
     throw Error(ErrorCode::kNotFound, connection.name() + ": there is no bank here");
+
   connection.wait_for_lock(0);  // Starts the clock.
   switch_to_wal(connection);
   Transaction transaction(connection, Transaction::Kind::kWrite);
+  const UpkeepSign sign(connection);
   const std::int64_t found = identify(connection);  // Another process may have come first.
   if (found < 1)
     connection.script(std::format("PRAGMA application_id={};{}", kApplicationId, kFormat1));
   if (found < 2) connection.script(kFormat1To2);
+  if (found < 3) {
+    connection.script(std::format(kFormat2To3, *time_value(time_now())));
+    Session session(connection);
+    fill_format_3(session);
+  }
   if (!layout_is_current(connection)) rebuild_derived(connection);
   transaction.commit();
 }
 
-void configure_connection(Connection& connection) {
+bool configure_connection(Connection& connection) {
   connection.script(
       "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA journal_size_limit=16777216");
   register_term_counter(connection);
-  if (connection.is_read_only() && identify(connection) == 1) connection.script(kFormat1AsIf2);
+  const std::int64_t format = identify(connection);
+  if (format == 1) connection.script(kFormat1AsIf2);
+  if (format < 3)
+    connection.script(std::format(kAsIf3, *time_value(time_now()), format == 1 ? "NULL" : "owner"));
+  return format == kFormatVersion;
 }
 
 void rebuild_derived(Connection& connection) {

@@ -75,6 +75,15 @@ Survey Session::survey(const SurveyRequest& request) {
   for (const std::string& id : request.ids) {
     if (const auto key = step_key(number, id)) survey.keys[id] = *key;
   }
+  survey.horizon = time_from(horizon(request.scope));
+  if (survey.horizon) {
+    for (Rows rows = connection_.query(
+             "SELECT key FROM step WHERE key >> 32 = ? AND time IS NULL AND stored < ?", number,
+             time_value(survey.horizon));
+         rows.next();) {
+      survey.expired.push_back(rows.number(0));
+    }
+  }
   if (!request.outcome) return survey;
   for (Rows rows =
            connection_.query("SELECT number FROM episode WHERE scope = ? AND ended AND outcome = ?",

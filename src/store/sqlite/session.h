@@ -21,10 +21,23 @@ class Session final : public Writer {
   std::vector<StoredStep> steps(const StepQuery& query) override;
   std::optional<Image> image(std::string_view scope, std::string_view name) override;
   std::vector<ImageUse> image_uses(std::optional<std::string_view> scope, bool with_blank) override;
-  std::vector<Tombstone> tombstones(std::optional<std::int64_t> owner) override;
-  std::map<std::int64_t, std::chrono::seconds> retentions() override;
+
   Stats stats() override;
   std::vector<std::string> faults() override;
+
+  // In bookkeeping.cpp.
+  std::vector<Tombstone> tombstones(std::optional<std::int64_t> owner) override;
+  std::vector<Landmark> landmarks(std::optional<std::int64_t> owner) override;
+  std::vector<Tombstone> tombstones_in(std::int64_t thread) override;
+  std::vector<Landmark> find_landmarks(std::span<const std::int64_t> digests) override;
+  Legacy legacy(std::string_view scope) override;
+  std::map<std::string, std::string> notes(const NoteKey& key) override;
+  std::map<std::int64_t, Retention> retentions() override;
+  void bury(std::span<const Tombstone> tombstones) override;
+  void unbury(std::span<const std::int64_t> digests) override;
+  void put_landmarks(std::span<const Landmark> landmarks) override;
+  void put_note(const NoteKey& key, std::string_view name, std::string_view value) override;
+  void set_retention(std::int64_t owner, const std::optional<Retention>& retention) override;
 
   // In searching.cpp.
   Survey survey(const SurveyRequest& request) override;
@@ -45,10 +58,9 @@ class Session final : public Writer {
   void put_shapes(std::int64_t key, std::string_view pack) override;
   void remove(std::int64_t scope, std::span<const std::int64_t> keys) override;
   void prune(std::int64_t scope, std::span<const std::string> episodes) override;
-  void bury(std::span<const Tombstone> tombstones) override;
-  void unbury(std::span<const std::int64_t> digests) override;
+
   std::int64_t end_episodes(std::span<const Ending> endings) override;
-  void set_retention(std::int64_t owner, std::optional<std::chrono::seconds> period) override;
+  void join_sessions(std::span<const Membership> members) override;
   void note_blank_image(std::string_view scope, std::string_view name) override;
   void add_restores(std::string_view asker, std::span<const Restore> restores,
                     int capacity) override;
@@ -61,6 +73,8 @@ class Session final : public Writer {
   std::optional<std::int64_t> episode_number(std::int64_t scope, std::string_view name);
   std::optional<std::int64_t> step_key(std::int64_t scope, std::string_view id);
   std::vector<std::string> image_names(std::int64_t key);
+  // The time before which the scope's steps have expired, if it has a retention period.
+  std::optional<std::int64_t> horizon(std::string_view scope);
 
   Connection& connection_;
 };

@@ -5,8 +5,11 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include "store/pool.h"
+#include "store/sqlite/chore.h"
 #include "store/sqlite/erasing.h"
+#include "store/sqlite/locks.h"
 #include "store/sqlite/schema.h"
 #include "store/sqlite/session.h"
 
@@ -42,21 +45,40 @@ bool must_be_read_as_it_stands(const fs::path& path) {
          !fs::exists(file.native() + "-wal", absent);
 }
 
+// SQLite gives the files beside a bank the bank's mode. If this fails, so will SQLite, and say why.
+void create_for_owner(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return;
+  const int file = ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (file >= 0) ::close(file);
+}
+
 // A bank's file. Each caller borrows a connection of its own, so readers never wait.
 class File final : public Storage {
  public:
   File(const fs::path& path, const StoreOptions& options) : Storage(options), name_(path.string()) {
-    check_path(path, options.create);
+    const bool creates = options.create && !options.read_only;
+    check_path(path, creates);
     path_ = fs::absolute(path);
+    if (creates) create_for_owner(path_);
+    secure_locks_of(path_);
     const bool is_frozen = must_be_read_as_it_stands(path_);
-    auto connection = connect(is_frozen, options.create ? SQLITE_OPEN_CREATE : 0);
-    prepare_bank(*connection, options.create);
-    configure_connection(*connection);
-    if (!is_frozen) pool_.give_back(std::move(connection));
+    auto connection = connect(is_frozen, creates ? SQLITE_OPEN_CREATE : 0);
+    prepare_bank(*connection, options);
+    if (configure_connection(*connection) && !is_frozen) pool_.give_back(std::move(connection));
   }
 
   void write(Scopes /*scopes*/, const std::function<void(Writer&)>& work) override {
-    run_writer(options().busy_timeout, [&](Connection& connection) {
+    run_writer(std::nullopt, [&](Connection& connection) {
+      Session session(connection);
+      work(session);
+    });
+  }
+
+  void write_at_length(std::string_view /*scope*/,
+                       const std::function<void(Writer&)>& work) override {
+    run_writer(std::nullopt, [&](Connection& connection) {
+      const UpkeepSign sign(connection);
       Session session(connection);
       work(session);
     });
@@ -72,54 +94,100 @@ class File final : public Storage {
     if (error.code() != ErrorCode::kBusy && error.code() != ErrorCode::kIo) throw;
   }
 
-  std::int64_t erase() override {
-    std::int64_t count = 0;
-    use([&](Connection& connection) { count = erase_removed(connection, options().busy_timeout); });
-    return count;
+  std::int64_t erase() override { return erase_within(std::nullopt); }
+
+  // A rewrite holds up writers, so the pause before it is several times its length.
+  void erase_soon() override {
+    constexpr std::uintmax_t kSmallBytes = 4 << 20;
+    constexpr std::uintmax_t kBytesPerMillisecond = 10'000;
+    std::error_code absent;
+    std::uintmax_t bytes = fs::file_size(path_, absent);
+    if (const auto logged = fs::file_size(path_.native() + "-wal", absent); !absent)
+      bytes = std::max(bytes, logged);
+    if (bytes > kSmallBytes || !try_to_erase(kPatienceOfRecall))
+      erasure_.request(std::chrono::seconds(1) +
+                       std::chrono::milliseconds(bytes / kBytesPerMillisecond));
   }
 
-  void rebuild() override { run_writer(options().busy_timeout, rebuild_derived); }
+  void await_erasure() override { erasure_.wait(); }
+
+  void rebuild() override {
+    run_writer(std::nullopt, [](Connection& connection) {
+      const UpkeepSign sign(connection);
+      rebuild_derived(connection);
+    });
+  }
 
   void copy_to(const fs::path& file) override {
-    use([&](Connection& connection) { connection.run("VACUUM main INTO ?", file.native()); });
-    Connection(file, file, SQLITE_OPEN_READWRITE).script("PRAGMA journal_mode=WAL");
+    use(std::nullopt, [&](Connection& connection) { copy_without_removed(connection, file); });
     fs::permissions(file, fs::status(path_).permissions() | fs::perms::owner_write);
   }
 
  private:
+  // With none, a call has the patience that the options give it.
+  using Haste = std::optional<std::chrono::milliseconds>;
+
   void run_reader(Snapshots /*snapshots*/, const std::function<void(Reader&)>& work) override {
-    use([&](Connection& connection) {
+    use(std::nullopt, [&](Connection& connection) {
       const Transaction transaction(connection, Transaction::Kind::kRead);
       Session session(connection);
       work(session);
     });
   }
 
-  void run_writer(std::chrono::milliseconds patience,
-                  const std::function<void(Connection&)>& work) {
-    use([&](Connection& connection) {
-      if (connection.is_read_only()) throw Error(ErrorCode::kIo, name_ + ": the bank is read-only");
-      connection.set_busy_timeout(patience);
+  void run_writer(Haste haste, const std::function<void(Connection&)>& work) {
+    use(haste, [&](Connection& connection) {
+      require_writable(connection);
       Transaction transaction(connection, Transaction::Kind::kWrite);
       work(connection);
       transaction.commit();
     });
   }
 
-  void use(const std::function<void(Connection&)>& work) {
+  void require_writable(const Connection& connection) const {
+    if (options().read_only || connection.is_read_only())
+      throw Error(ErrorCode::kIo, name_ + ": the bank is read-only");
+  }
+
+  std::int64_t erase_within(Haste haste) {
+    std::int64_t count = 0;
+    use(haste, [&](Connection& connection) {
+      require_writable(connection);
+      count = erase_removed(connection, haste.value_or(patience()));
+    });
+    return count;
+  }
+
+  // What it cannot erase goes on waiting, as the statistics show.
+  bool try_to_erase(Haste haste) noexcept try {
+    erase_within(haste);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+
+  void use(Haste haste, const std::function<void(Connection&)>& work) {
     auto connection = pool_.take<Connection>();
-    const bool is_frozen = !connection && must_be_read_as_it_stands(path_);
+    bool lasts = true;
     if (!connection) {
+      const bool is_frozen = must_be_read_as_it_stands(path_);
       connection = connect(is_frozen, 0);
-      configure_connection(*connection);
+      lasts = configure_connection(*connection) && !is_frozen;
     }
-    connection->set_busy_timeout(options().busy_timeout);
+    set_patience(*connection, haste);
     // A frozen one would miss later writes. One whose rollback failed is closed, which ends it.
     const absl::Cleanup give_back = [&] {
-      if (!is_frozen && sqlite3_get_autocommit(connection->handle()) != 0)
+      if (lasts && sqlite3_get_autocommit(connection->handle()) != 0)
         pool_.give_back(std::move(connection));
     };
     work(*connection);
+  }
+
+  void set_patience(Connection& connection, Haste haste) const {
+    connection.set_busy_timeout(haste.value_or(patience()));
+    connection.excuse_waits([this, is_patient = !haste && waits_for_upkeep()] {
+      return is_patient && UpkeepSign::is_up(path_);
+    });
   }
 
   std::shared_ptr<Connection> connect(bool is_frozen, int flags) const {
@@ -128,13 +196,14 @@ class File final : public Storage {
         absl::StrReplaceAll(path_.native(), {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}}) +
         (is_frozen ? "?immutable=1" : "");
     auto connection = std::make_shared<Connection>(name_, uri, SQLITE_OPEN_READWRITE | flags);
-    connection->set_busy_timeout(options().busy_timeout);
+    set_patience(*connection, std::nullopt);
     return connection;
   }
 
   std::string name_;
   fs::path path_;
   Pool pool_;
+  Chore erasure_{[this] { try_to_erase(std::nullopt); }};
 };
 
 }  // namespace

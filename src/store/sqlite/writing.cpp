@@ -50,9 +50,10 @@ void Session::insert(std::span<const NewStep> steps) {
       connection_.run("INSERT INTO episode(scope, name) VALUES(?, ?)", scope, step.episode);
       episode = connection_.last_row_id();
     }
-    connection_.run("INSERT INTO step VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", each.key, each.id,
+    connection_.run("INSERT INTO step VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", each.key, each.id,
                     episode, step.role, time_value(each.time), step.tool, step.call_id,
-                    step.is_error ? 1 : 0, checksum_of(step, each.id, each.time), step.meta);
+                    step.is_error ? 1 : 0, checksum_of(step, each.id, each.time), step.meta,
+                    time_value(each.stored));
     connection_.run("INSERT INTO body VALUES(?, ?)", each.key, Blob{step.text});
     for (std::int64_t place = 0; const Image& image : step.images) {
       const std::string name = name_of(image);
@@ -112,21 +113,22 @@ void Session::prune(std::int64_t scope, std::span<const std::string> episodes) {
         "DELETE FROM episode WHERE scope = ? AND name = ?"
         " AND NOT EXISTS (SELECT 1 FROM step WHERE step.episode = episode.number)",
         scope, name);
-    if (connection_.changes() != 0) connection_.run(kClearRestores, scope, name);
+    if (connection_.changes() == 0) continue;
+    connection_.run(kClearRestores, scope, name);
+    connection_.run("DELETE FROM note WHERE scope = ? AND episode = ?", scope, name);
   }
   if (connection_.number("SELECT 1 FROM episode WHERE scope = ?", scope)) return;
   connection_.run("DELETE FROM shape WHERE key BETWEEN ? AND ?", first_key(scope), last_key(scope));
+  connection_.run("DELETE FROM note WHERE scope = ?", scope);
   connection_.run("DELETE FROM scope WHERE number = ?", scope);
 }
 
-void Session::bury(std::span<const Tombstone> tombstones) {
-  for (const auto& [digest, owner] : tombstones)
-    connection_.run("INSERT OR IGNORE INTO tombstone VALUES(?, ?)", digest, owner);
-}
-
-void Session::unbury(std::span<const std::int64_t> digests) {
-  for (const std::int64_t digest : digests)
-    connection_.run("DELETE FROM tombstone WHERE digest = ?", digest);
+void Session::join_sessions(std::span<const Membership> members) {
+  for (const auto& [scope, episode, session] : members) {
+    connection_.run(
+        "UPDATE episode SET session = ?1 WHERE scope = ?2 AND name = ?3 AND session <> ?1", session,
+        scope_number(scope), episode);
+  }
 }
 
 std::int64_t Session::end_episodes(std::span<const Ending> endings) {
@@ -141,11 +143,6 @@ std::int64_t Session::end_episodes(std::span<const Ending> endings) {
     count += connection_.changes();
   }
   return count;
-}
-
-void Session::set_retention(std::int64_t owner, std::optional<std::chrono::seconds> period) {
-  connection_.run("DELETE FROM retention WHERE owner = ?", owner);
-  if (period) connection_.run("INSERT INTO retention VALUES(?, ?)", owner, period->count());
 }
 
 void Session::note_blank_image(std::string_view scope, std::string_view name) {

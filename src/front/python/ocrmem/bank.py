@@ -5,6 +5,7 @@ import datetime
 import importlib
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter
 from typing import Any, Literal, Protocol, Self
@@ -87,6 +88,10 @@ def _bytes(text: str | bytes) -> bytes:
         raise InvalidArgumentError(f"the text holds half a surrogate pair: {error}") from None
 
 
+def _names_if_any(names: str | Iterable[str] | None) -> list[str] | None:
+    return None if names is None else _names(names)
+
+
 def _names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
@@ -132,8 +137,9 @@ class MemoryBank:
         resolution: Literal["adaptive", "high", "low"] = "adaptive",
         vlm_url: str | None = None,
         vlm_model: str | None = None,
-        mask_secrets: bool = False,
+        mask_secrets: bool = True,
         create: bool = True,
+        read_only: bool = False,
         ranker: _Path | None = None,
         backend: _Path | None = None,
         dtype: Literal["bf16", "fp32"] | None = None,
@@ -217,8 +223,8 @@ class MemoryBank:
         before: str | None = None,
         since: _Time | None = None,
         until: _Time | None = None,
-        roles: Iterable[str] = (),
-        tools: Iterable[str] = (),
+        roles: Iterable[str] | None = None,
+        tools: Iterable[str] | None = None,
         outcome: str | None = None,
         exclude: Iterable[str] = (),
         budget: int | None = None,
@@ -234,7 +240,7 @@ class MemoryBank:
         max_pages: int | None = None,
         failed: bool | None = None,
         where: _Where = (),
-        only: Iterable[str] = (),
+        only: Iterable[str] | None = None,
     ) -> Recall:
         """With a `window`, a count or the ids of the steps in the asker's prompt, the query is made
         from those steps, and neither they nor other episodes are searched unless asked.
@@ -244,8 +250,12 @@ class MemoryBank:
         default. A recall whose confidence is under `min_confidence` returns no text."""
         options = _without(locals(), "self", "query")
         for plural in "roles", "tools", "exclude_roles", "exclude_episodes":
-            options[plural.removesuffix("s")] = _names(options.pop(plural))
-        options |= {"only": _names(only), "exclude": _names(exclude), "where": _conditions(where)}
+            options[plural.removesuffix("s")] = _names_if_any(options.pop(plural))
+        options |= {
+            "only": _names_if_any(only),
+            "exclude": _names(exclude),
+            "where": _conditions(where),
+        }
         if window is not None and not isinstance(window, int):
             options["window"] = _names(window)
         text = base64.b64encode(_bytes(query)).decode()
@@ -283,7 +293,7 @@ class MemoryBank:
         scope: str = "default",
         episode: str | None = None,
         after: str | None = None,
-        limit: int = 1000,
+        limit: int | None = None,
         role: str | None = None,
         tool: str | None = None,
         since: _Time | None = None,
@@ -292,7 +302,9 @@ class MemoryBank:
         where: _Where = (),
     ) -> list[Step]:
         filters = role, tool, _time(since), _time(until), failed, _conditions(where)
-        lines = self._bank.steps(scope, episode, after, limit, *filters)
+        lines = self._bank.steps(
+            scope, episode, after, sys.maxsize if limit is None else limit, *filters
+        )
         return [_parse(Step, line) for line in lines]
 
     def episodes(
@@ -321,14 +333,15 @@ class MemoryBank:
         ids: Iterable[str] | None = None,
         older_than: _Time | None = None,
         defer: bool = False,
+        all: bool = False,
     ) -> int:
-        """Erases the steps that meet every condition given, and returns how many. With `defer` it
-        returns at once, and leaves their bytes for compact() to erase."""
-        names = None if ids is None else _names(ids)
-        return int(self._bank.forget(scope, episode, names, _time(older_than), defer))
+        """Erases the steps that meet every condition given, or with `all` the whole scope, and returns
+        how many. With `defer` it returns at once, and leaves their bytes for compact() to erase."""
+        names = _names_if_any(ids)
+        return int(self._bank.forget(scope, episode, names, _time(older_than), defer, all))
 
     def set_retention(self, period: datetime.timedelta | None, *, scope: str) -> None:
-        """compact() forgets the scope's steps that are older. With None, they are kept for good."""
+        """Older steps are no longer returned, and compact() erases them. With None, all are kept."""
         self._bank.set_retention(scope, period)
 
     def compact(self) -> Compaction:
@@ -336,9 +349,10 @@ class MemoryBank:
         return Compaction(*self._bank.compact())
 
     def import_log(
-        self, path: _Path, *, scope: str = "default", format: str = "", read_images: bool = True
+        self, path: _Path, *, scope: str | None = None, format: str = "", read_images: bool = True
     ) -> ImportReport:
-        """A file or a folder. Importing it again adds only what is new."""
+        """A file or a folder. Importing it again adds only what is new. With no `scope`, steps go to
+        the one that their log names or to "default", but several projects' sessions each get their own."""
         *fields, has_images = self._bank.import_log(path, scope, format, self._mask_secrets)
         report = ImportReport(*fields)
         if read_images and has_images:

@@ -15,7 +15,6 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.runtime import get_runtime
 
 from ocrmem._conversation import Conversation, Message
-from ocrmem._first_release import langchain_ids
 from ocrmem._names import name_for_call
 from ocrmem._window import Speaker, Window
 from ocrmem.bank import MemoryBank
@@ -113,7 +112,7 @@ class MemoryMiddleware(AgentMiddleware[_State, Any]):
 
     def _with_memory(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         conversation = self._conversation(request.state, request.runtime)
-        messages = _read(request.messages, conversation)
+        messages = _read(request.messages)
         ids = conversation.store(messages)
         shown = self._window.shown([message.speaker for message in messages])
         prompt = [request.messages[index] for index in shown]
@@ -137,7 +136,7 @@ class MemoryMiddleware(AgentMiddleware[_State, Any]):
 
     def after_agent(self, state: Any, runtime: Any) -> None:
         conversation = self._conversation(state, runtime)
-        messages = _read(state["messages"], conversation)
+        messages = _read(state["messages"])
         conversation.store(messages, replies=sum(m.speaker is Speaker.MODEL for m in messages[-1:]))
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
@@ -155,9 +154,8 @@ def _new_run() -> str:
     return f"run-{uuid.uuid4().hex[:16]}"
 
 
-def _read(messages: Sequence[BaseMessage], conversation: Conversation) -> list[Message]:
-    episode = "default" if conversation.nameless else conversation.episode
-    return [Message(_speaker(m), _fields(m), langchain_ids(episode, m)) for m in messages]
+def _read(messages: Sequence[BaseMessage]) -> list[Message]:
+    return [Message(_speaker(message), _fields(message)) for message in messages]
 
 
 class MemoryRetriever(BaseRetriever):

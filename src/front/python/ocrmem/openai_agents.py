@@ -8,7 +8,6 @@ from agents import ItemHelpers, RunHooks
 from agents.run import CallModelData, ModelInputData
 
 from ocrmem._conversation import Conversation, Message
-from ocrmem._first_release import agents_sdk_ids
 from ocrmem._names import name_for_call
 from ocrmem._window import Speaker, Window
 from ocrmem.bank import MemoryBank
@@ -54,9 +53,8 @@ def _fields(item: Any) -> dict[str, Any]:
     return dict(item)
 
 
-def _read(items: Sequence[Any], conversation: Conversation) -> list[Message]:
-    former = agents_sdk_ids(conversation.episode, items)
-    return [Message(_speaker(i), _fields(i), ids) for i, ids in zip(items, former, strict=True)]
+def _read(items: Sequence[Any]) -> list[Message]:
+    return [Message(_speaker(item), _fields(item)) for item in items]
 
 
 def _with_block(items: list[Any], block: str) -> list[Any]:
@@ -113,7 +111,7 @@ class AgentMemory(RunHooks[Any]):
         return Conversation(self._bank, scope, name_for_call("episode", self._episode, context))
 
     def _with_memory(self, items: list[Any], conversation: Conversation) -> list[Any]:
-        messages = _read(items, conversation)
+        messages = _read(items)
         if _continues_on_server(items):
             # The server has the whole history. The SDK does not know that a message was sent if a
             # block was joined to it, and offers it again.
@@ -135,7 +133,7 @@ class AgentMemory(RunHooks[Any]):
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         conversation = self._conversation(context.context)
-        replies = [Message(_speaker(item), _fields(item)) for item in response.to_input_items()]
+        replies = _read(response.to_input_items())
         await asyncio.to_thread(conversation.store, replies, len(replies))
 
     async def on_tool_end(self, context: Any, agent: Any, tool: Any, result: object) -> None:

@@ -83,6 +83,7 @@ class Episode:
     request: str  # The start of the user's first step.
     ended: bool
     outcome: str
+    session: str = ""  # Its own name, unless it is a part of another's.
 
 
 def _parse(kind: type[_Record], line: str) -> _Record:
@@ -117,6 +118,9 @@ class ImportReport:
     repeated: int
     warnings: list[str]
     skipped: dict[str, int] = dataclasses.field(default_factory=dict)  # What was no step, by type.
+    forgotten: int = 0
+    masked: int = 0  # Steps that a secret was taken out of.
+    project_scopes: list[str] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -140,6 +144,7 @@ class ScopeStats:
     images: int
     text_bytes: int
     retention: datetime.timedelta | None = None
+    blank_images: int = 0  # Those that have no words, or cannot be decoded.
 
 
 @dataclasses.dataclass(frozen=True)

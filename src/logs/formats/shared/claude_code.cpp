@@ -2,21 +2,19 @@
 
 #include <absl/strings/ascii.h>
 
+#include "base/digest.h"
 #include "base/line_reader.h"
 #include "ocrmem/limits.h"
+#include "store/traces.h"
 
 namespace ocrmem::claude_code {
 
 std::string id_of_call(std::string_view owner, const Step& step) {
   return Digest()
-      .add(is_unique(step.call_id) ? "" : owner)
+      .add(is_unique_call(step.call_id) ? "" : owner)
       .add(step.call_id)
       .add(step.role)
       .short_id();
-}
-
-std::string series_of(std::string_view owner, const Step& step) {
-  return Digest().add(owner).add(step.role).add(absl::StripAsciiWhitespace(step.text)).hex();
 }
 
 std::optional<std::string> read_saved_output(const std::filesystem::path& file) {

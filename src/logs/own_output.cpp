@@ -1,0 +1,37 @@
+#include "logs/own_output.h"
+
+#include <absl/strings/match.h>
+
+#include <string>
+
+#include "base/json.h"
+#include "base/pattern.h"
+
+namespace ocrmem {
+namespace {
+
+std::string command_in(std::string_view arguments) {
+  const Json given = Json::parse(arguments, nullptr, false);
+  const Json& command = first_member(given, {"command", "cmd"});
+  if (!command.is_array())
+    return command.is_string() ? command.get<std::string>() : std::string(arguments);
+  std::string line;
+  for (const Json& word : command) line += (word.is_string() ? word.get<std::string>() : "") + ' ';
+  return line;
+}
+
+}  // namespace
+
+bool prints_a_bank(std::string_view arguments) {
+  constexpr std::size_t kLongestCommand = 4096;
+  if (arguments.size() > kLongestCommand || !absl::StrContains(arguments, "ocrmem")) return false;
+  static const Pattern kCommand(R"re((?x) ^ \s* (?: \S*sh\ -l?c\s+ )? (?: cd\s+\S+\s*&&\s* )?
+      (?: \w+=\S+\s+ | (?:uvx|python3?\ -m|\./run)\s+ )* (?:[\w./~-]*/)?
+      ocrmem \s+ (?: recall | get | list | export | outline | episodes | view ) \b
+      (?: '[^']*+' | "[^"]*+" | >& | \|(?!\|) | [^;&|\n] )*+ \s* $)re");
+  bool found = false;
+  kCommand.for_each_match(command_in(arguments), [&](std::string_view) { found = true; });
+  return found;
+}
+
+}  // namespace ocrmem

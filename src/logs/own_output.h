@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+// What our own command prints is a copy of a bank's text, which would outlive a forget.
+namespace ocrmem {
+
+inline constexpr std::string_view kInPlaceOfOwnOutput =
+    "[printed from the memory, and not stored again]";
+
+// Whether a call's arguments are a shell command that does nothing but that.
+bool prints_a_bank(std::string_view arguments);
+
+}  // namespace ocrmem
