@@ -36,15 +36,18 @@ if(OCRMEM_BUILD_EXAMPLES)
   add_dependencies(example_tests embed embed_c agent demo)
 endif()
 
-# The other Python tests need more packages, and run in ./run check python.
+# ./run test installs the agents' frameworks here. The other Python tests run in ./run check python.
+set(python_path ${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/.cache/frameworks)
+set(with_python "PYTHONPATH=set:${python_path};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set(python_bank_tests front/python/test_bank front/python/test_adapters front/python/test_mcp)
+function(add_python_test name file)
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 COST 99 ENVIRONMENT_MODIFICATION "${ARGN}")
+endfunction()
 if(OCRMEM_BUILD_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  foreach(name IN ITEMS front/python/test_bank front/python/test_options front/python/test_manual
-      tools/test_check_layers)
-    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
-      ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
-      "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  foreach(name IN LISTS python_bank_tests ITEMS front/python/test_options front/python/test_manual tools/test_check_layers)
+    add_python_test(${name} ${name} ${with_python})
   endforeach()
 endif()
 
@@ -53,9 +56,7 @@ find_program(OCRMEM_INITDB initdb)
 find_package(Python COMPONENTS Interpreter)
 if(OCRMEM_INITDB AND Python_FOUND)
   cmake_path(GET OCRMEM_INITDB PARENT_PATH server_programs)
-  set(with_server
-    "PATH=path_list_prepend:${server_programs};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-    "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/support")
+  set(with_server "PATH=path_list_prepend:${server_programs}" ${with_python})
   foreach(shard RANGE 3)
     add_test(NAME postgres/part-${shard} COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/support/postgres.py
       $<TARGET_FILE:core_tests> --gtest_brief=1)
@@ -63,9 +64,12 @@ if(OCRMEM_INITDB AND Python_FOUND)
       ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}" ENVIRONMENT_MODIFICATION "${with_server}")
   endforeach()
   if(OCRMEM_BUILD_PYTHON)
-    add_test(NAME postgres/server COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
-      ${CMAKE_CURRENT_SOURCE_DIR}/store/test_postgres.py)
-    set_tests_properties(postgres/server PROPERTIES TIMEOUT 600 COST 99 ENVIRONMENT_MODIFICATION "${with_server}")
+    add_python_test(postgres/server store/test_postgres ${with_server})
+    add_python_test(manual/scripts front/python/test_manual_scripts ${with_server})
+    add_python_test(postgres/strain store/test_strain ${with_server})
+    foreach(name IN LISTS python_bank_tests)
+      add_python_test(postgres/${name} ${name} ${with_server} OCRMEM_TEST_ON_POSTGRES=set:1)
+    endforeach()
   endif()
 else()
   message(STATUS "The tests on PostgreSQL are left out, as they need initdb and Python")

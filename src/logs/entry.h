@@ -32,6 +32,7 @@ struct Run {
   bool is_native = false;
   bool may_be_hooked =
       false;  // A hook may have stored some of its steps, in its own order and times.
+  bool has_record_ids = false;
   // Neither the log nor the user named the episode. It is then recognised by its place and content,
   bool is_nameless = false;
   int number = 1;                           // of which this says which of the file's runs it is,

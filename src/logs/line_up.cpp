@@ -16,6 +16,18 @@
 namespace ocrmem {
 namespace {
 
+// A step that was replaced is known by what its log said.
+void restore_formers(std::vector<Known>& known) {
+  absl::flat_hash_map<std::int64_t, Known*> by_digest;
+  for (Known& each : known) by_digest[each.digest] = &each;
+  for (Known& each : known) {
+    if (const auto former = by_digest.find(digest_of_former(each.digest));
+        former != by_digest.end())
+      each.trace = std::exchange(former->second->trace, {});
+  }
+  std::erase_if(known, [](const Known& each) { return each.trace.content == 0; });
+}
+
 void mark_loose(std::string_view scope, std::int64_t thread, std::span<Known> known) {
   absl::flat_hash_map<std::int64_t, Known*> by_digest;
   absl::flat_hash_map<std::int64_t, int> counts;
@@ -243,6 +255,7 @@ std::vector<Known> read_known(Reader& reader, std::string_view scope, std::int64
       }
     });
   }
+  restore_formers(known);
   std::ranges::sort(known, {}, [](const Known& each) { return std::pair(each.key, each.digest); });
   mark_loose(scope, thread, known);
   return known;

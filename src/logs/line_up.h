@@ -45,9 +45,11 @@ struct Offered {
 bool is_aside(const Step& step);
 
 enum class Arrival : std::uint8_t {
-  kLog,     // It may have grown, lost its start or its middle, or be an older copy.
-  kHooked,  // A whole log, of which a hook may have stored parts, in its own order and times.
-  kLive,    // The end of a conversation that is going on.
+  kLog,      // It may have grown, lost its start or its middle, or be an older copy.
+  kHooked,   // A whole log, of which a hook may have stored parts, in its own order and times.
+  kRecords,  // A log whose records have ids of their own, so only an earlier release's steps go by
+             // content.
+  kLive,     // The end of a conversation that is going on.
 };
 
 // Asides are not counted.

@@ -94,7 +94,6 @@ void with_json_errors_named(const Work& work) try {
 
 LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript& transcript,
                         std::size_t& line) {
-  const bool opens_export = lines.peek().starts_with(R"({"export_)");
   std::vector<Error> bad_lines;
   const auto refuse_bad_lines = [&] {
     if (!bad_lines.empty() && (named == nullptr || !named->format->may_be_torn))
@@ -145,13 +144,12 @@ LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript&
   // A file may still be growing, but a stream that stops in a line was cut.
   const bool may_grow =
       !transcript.path().empty() || (named != nullptr && named->format->may_be_torn);
-  if (transcript.is_in_export || (records.unfinished_line() && (opens_export || !may_grow))) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        std::format("{}: the {} is incomplete: it is cut off after {} lines, so nothing was stored",
-                    lines.name(), transcript.is_in_export || opens_export ? "export" : "input",
-                    lines.line_number()));
+  if (records.unfinished_line() && !may_grow && !transcript.is_in_export) {
+    throw Error(ErrorCode::kInvalidArgument,
+                std::format("{}: the input is incomplete: it stops in line {}", lines.name(),
+                            lines.line_number()));
   }
+
   LogReading reading{reader ? named->name : "", records.unfinished_line().has_value()};
   for (const Error& error : bad_lines)
     reading.warnings.push_back(std::format("{}; the line is torn, and is left out", error.what()));
@@ -180,8 +178,24 @@ LogReading read_log(LineReader& lines, Transcript& transcript, std::size_t& line
     read_text(lines, transcript, line);
     return {};
   }
-  return read_records(find_format([&](const NamedFormat& each) { return each.name == name; }),
-                      lines, transcript, line);
+  const bool opens_export = opening.starts_with(R"({"export_)");
+  const auto require_whole = [&](bool is_cut_in_first_line) {
+    if (!transcript.is_in_export && !(opens_export && is_cut_in_first_line)) return;
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        std::format("{}: the export is incomplete: it stops at line {}, so nothing was stored",
+                    lines.name(), lines.line_number()));
+  };
+  LogReading reading;
+  try {
+    reading = read_records(find_format([&](const NamedFormat& each) { return each.name == name; }),
+                           lines, transcript, line);
+  } catch (const Error&) {
+    if (line == 0 && lines.peek().empty()) require_whole(true);
+    throw;
+  }
+  require_whole(reading.is_unfinished && line == 0);
+  return reading;
 }
 
 }  // namespace ocrmem

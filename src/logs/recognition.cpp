@@ -78,7 +78,11 @@ class Signs {
 // Looks for the thread that one run went to before.
 class ThreadSearch {
  public:
-  ThreadSearch(const Threads& threads, const std::map<std::int64_t, std::int64_t>& claims, bool revives, const Run& run, const std::vector<Offered>& offered) : threads_(threads), claims_(claims), revives_(revives),
+  ThreadSearch(const Threads& threads, const std::map<std::int64_t, std::int64_t>& claims,
+               bool revives, const Run& run, const std::vector<Offered>& offered)
+      : threads_(threads),
+        claims_(claims),
+        revives_(revives),
         run_(run),
         offered_(offered),
         signs_(run, threads_.scope(), offered) {}
@@ -97,15 +101,8 @@ class ThreadSearch {
       }
       for (const std::int64_t thread : threads_with(signs_.to_seek())) consider(thread, false);
     }
-    if (was_forgotten_whole_) {
-      Placement nowhere{.offered = offered_, .thread = thread_};
-      for (Offered& each : nowhere.offered) each.presence = Presence::kForgotten;
-      return nowhere;
-    }
-    Placement placement =
-        best_ && is_same_ && !best_->has_moved ? *std::move(best_) : in_new_episode();
-    placement.thread = threads_.thread_named(placement.episode);
-    return placement;
+    if (was_forgotten_whole_) return nowhere();
+    return is_same_ && has_name_ ? *std::move(best_) : in_new_episode();
   }
 
  private:
@@ -124,7 +121,7 @@ class ThreadSearch {
 
   // Our ids are made from the episode's name.
   Placement named(const std::string& episode) const {
-    Placement placement{episode, offered_};
+    Placement placement{episode, offered_, threads_.thread_named(episode)};
     if (episode == run_.episode) return placement;
     for (Offered& each : placement.offered) {
       for (std::string* id : {&each.id, &each.alias}) {
@@ -152,7 +149,7 @@ class ThreadSearch {
     }
     const Fit fit = placement.fit =
         threads_.line_up_with(thread, placement.offered, arrival_of(run_));
-    placement.has_moved = !has_name;
+
     // An earlier format did not record where its logs were.
     is_same_place |= fit.has_old && episode != nullptr && episode->name == run_.episode;
     const bool has_ended = episode == nullptr || episode->ended;
@@ -171,6 +168,7 @@ class ThreadSearch {
     best_ = std::move(placement);
     is_same_ = is_same;
     thread_ = thread;
+    has_name_ = has_name;
     was_forgotten_whole_ = is_same && episode == nullptr && !revives_ && is_marked(thread);
   }
 
@@ -193,15 +191,30 @@ class ThreadSearch {
     }
   }
 
+  void keep_out(std::size_t place, Placement& placement) const {
+    const Offered& step = offered_[place];
+    Tombstone& tombstone = placement.tombstones.emplace_back(
+        tombstone_of(threads_.scope(), Digest().add(step.id).add(placement.thread).hex()));
+    tombstone.thread = placement.thread;
+    tombstone.trace = step.trace;
+    placement.offered[place].presence = Presence::kForgotten;
+  }
+
+  Placement nowhere() const {
+    Placement placement{.offered = offered_, .thread = thread_};
+    for (std::size_t i = 0; i < offered_.size(); ++i) {
+      if (best_->offered[i].presence == Presence::kAbsent) keep_out(i, placement);
+      placement.offered[i].presence = Presence::kForgotten;
+    }
+    return placement;
+  }
+
   // What it shares with a forgotten log stays forgotten there too.
   Placement in_new_episode() const {
     Placement placement = named(free_name());
-    placement.fit = threads_.line_up_with(threads_.thread_named(placement.episode),
-                                          placement.offered, arrival_of(run_));
-    placement.has_moved = best_.has_value();
-    for (std::size_t i = 0; best_ && i < offered_.size(); ++i) {
-      if (best_->offered[i].presence == Presence::kForgotten)
-        placement.offered[i].presence = Presence::kForgotten;
+    placement.fit = threads_.line_up_with(placement.thread, placement.offered, arrival_of(run_));
+    for (std::size_t i = 0; best_ && !revives_ && i < offered_.size(); ++i) {
+      if (best_->offered[i].presence == Presence::kForgotten) keep_out(i, placement);
     }
     return placement;
   }
@@ -218,6 +231,7 @@ class ThreadSearch {
   bool is_same_ =
       false;  // Or else it is another run in the same file, with forgotten steps in common.
   bool was_forgotten_whole_ = false;
+  bool has_name_ = false;  // Its thread has an episode, or the name that this run would get.
 };
 
 }  // namespace

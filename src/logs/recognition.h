@@ -17,7 +17,8 @@ struct Placement {
   std::vector<Offered> offered;  // Lined up, and with the ids that they have in that episode.
   std::int64_t thread = 0;
   Fit fit{};
-  bool has_moved = false;  // What is forgotten of it was forgotten in another thread.
+  std::vector<Tombstone>
+      tombstones{};  // For steps that stay out, but that the thread has no trace of.
 };
 
 class Recogniser {
@@ -29,8 +30,6 @@ class Recogniser {
                   std::vector<Landmark>& landmarks);
 
  private:
-  
-
   Threads& threads_;
   bool revives_;
   std::map<std::int64_t, std::int64_t>

@@ -61,7 +61,9 @@ class Sifter {
     } else {
       placement.fit = threads.line_up_with(placement.thread, placement.offered, arrival_of(run));
     }
-    threads.find_among_old(run.episode_in_format_1, placement.offered);
+    std::ranges::copy(placement.tombstones, std::back_inserter(sifted_.upkeep.tombstones));
+    placement.fit.has_unmatched_old |=
+        threads.find_among_old(run.episode_in_format_1, placement.offered);
     const std::optional<Time> doubt = doubt_about(run, placement.fit);
     const std::optional<Time> changed = doubt ? last_change_of(run.file) : std::nullopt;
     std::set<std::string> loose_ids;
@@ -75,12 +77,6 @@ class Sifter {
       }
       if (each.presence == Presence::kStored && listing.lost_secret[i])
         sifted_.to_mask[run.scope].push_back(each.stored_id);
-      if (each.presence == Presence::kForgotten && placement.has_moved && !options_.revive) {
-        Tombstone& tombstone =
-            sifted_.upkeep.tombstones.emplace_back(tombstone_of(run.scope, each.id));
-        tombstone.thread = placement.thread;
-        tombstone.trace = each.trace;
-      }
       const bool is_loose =
           each.presence == Presence::kAbsent && each.is_late && !run.may_be_hooked;
       const std::string id = !is_loose ? each.id : bank_.ask([&](Reader& reader) {

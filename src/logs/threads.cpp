@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <functional>
 #include "store/sessions.h"
 
 namespace ocrmem {
@@ -91,23 +92,30 @@ Fit Threads::line_up_with(std::int64_t thread, std::span<Offered> offered, Arriv
   }
   const std::int64_t newest =
       arrival == Arrival::kHooked ? INT64_MAX : 2 * std::ssize(offered) + kSlackSteps;
-  return line_up(scope_, known_in(thread, newest), offered, arrival);
+  std::vector<Known> known = arrival != Arrival::kRecords || legacy_.migrated
+                                 ? known_in(thread, newest)
+                                 : std::vector<Known>();
+  if (arrival == Arrival::kRecords) std::erase_if(known, std::not_fn(&Known::is_old));
+  return line_up(scope_, known, offered, arrival);
 }
 
-void Threads::find_among_old(const std::string& episode, std::span<Offered> offered) {
-  if (!legacy_.migrated || !by_episode_.contains(episode)) return;
+bool Threads::find_among_old(const std::string& episode, std::span<Offered> offered) {
+  if (!legacy_.migrated || !by_episode_.contains(episode)) return false;
   const auto [ids, is_new] = old_ids_.try_emplace(episode);
   for (const Known& each :
        is_new ? known_in(thread_named(episode), INT64_MAX) : std::vector<Known>()) {
     if (each.is_old) ids->second.emplace(each.trace.content, each.id);
   }
+  bool has_found = false;
   for (Offered& each : offered) {
     if (each.presence != Presence::kAbsent) continue;
     if (auto old = ids->second.extract(each.trace.content)) {
       each.presence = Presence::kStored;
       each.stored_id = std::move(old.mapped());
+      has_found = true;
     }
   }
+  return has_found;
 }
 
 }  // namespace ocrmem

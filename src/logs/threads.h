@@ -29,7 +29,8 @@ class Threads {
   // Finds out what the bank has of these steps, by their ids and then by their content.
   Fit line_up_with(std::int64_t thread, std::span<Offered> offered, Arrival arrival) const;
   // Of the steps that are still absent, finds those that an earlier release stored in this episode.
-  void find_among_old(const std::string& episode, std::span<Offered> offered);
+  // False if there are none.
+  bool find_among_old(const std::string& episode, std::span<Offered> offered);
 
  private:
   std::vector<Known> known_in(std::int64_t thread, std::int64_t newest) const;
@@ -44,7 +45,9 @@ class Threads {
 };
 
 inline Arrival arrival_of(const Run& run) {
-  return run.may_be_hooked ? Arrival::kHooked : Arrival::kLog;
+  if (run.may_be_hooked) return Arrival::kHooked;
+  // The ids are made from the episode's name too.
+  return run.has_record_ids && !run.is_nameless ? Arrival::kRecords : Arrival::kLog;
 }
 
 // A round trip for each few thousand.

@@ -213,6 +213,7 @@ void Transcript::finish() {
 // Banks hold tombstones of these ids, so the way that they are made is a part of the format.
 void Transcript::release(Held held, std::size_t run) {
   Step& step = held.entry.step;
+  runs_[run].has_record_ids |= held.record.has_value();
   step.scope = runs_[run].scope;
   step.episode = runs_[run].episode;
   if (step.id.empty() && held.record) {

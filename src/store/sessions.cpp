@@ -18,6 +18,10 @@ std::int64_t thread_of(std::string_view scope, std::string_view name) {
 
 std::string mark_id(std::string_view session) { return '\0' + std::string(session); }
 
+std::int64_t digest_of_former(std::int64_t digest) {
+  return Digest().add(digest).add("former").number();
+}
+
 std::vector<Episode> episodes_of_session(std::span<const StoredEpisode> all,
                                          std::string_view name) {
   std::multimap<std::string_view, const Episode*> parts;

@@ -23,6 +23,9 @@ std::int64_t thread_of(std::string_view scope, std::string_view name);
 
 // No step can have this id. Its tombstone marks a session as forgotten.
 std::string mark_id(std::string_view session);
+// A step that is replaced leaves a tombstone under this digest, with the trace that it had in its
+// log.
+std::int64_t digest_of_former(std::int64_t digest);
 // Of a thread's tombstones, only that has no trace.
 inline bool is_mark(const Tombstone& tombstone) { return tombstone.trace.content == 0; }
 

@@ -11,6 +11,7 @@
 #include "store/screen_steps.h"
 #include "store/sessions.h"
 #include "store/steps.h"
+#include "store/traces.h"
 #include "store/validation.h"
 
 namespace ocrmem {
@@ -63,6 +64,7 @@ class Addition {
     }
     for (auto& [scope, removal] : removals_) removal.apply(writer_, scope);
     writer_.unbury(std::vector(revived_.begin(), revived_.end()));
+    if (!formers_.empty()) writer_.bury(formers_);
     writer_.insert(inserts_);
     writer_.join_sessions(std::vector(members_.begin(), members_.end()));
     writer_.insert_derived(inserts_);
@@ -92,6 +94,20 @@ class Addition {
     const Step& step = *offered.step;
     return offered.heeds_marks && (marks_.contains({step.scope, mark_id(step.episode)}) ||
                                    marks_.contains({step.scope, mark_id(offered.session)}));
+  }
+
+  // Or an import of its log would bring the old text back.
+  void remember_former(const StoredStep& former, const Step& step) {
+    const Trace trace = trace_of(former.step);
+    if (step.role == kScreenRole || trace.content == trace_of(step).content) return;
+    const auto [thread, is_new] = threads_.try_emplace({step.scope, former.step.episode});
+    if (is_new) {
+      for (const auto& [episode, last] : writer_.episodes(step.scope, former.step.episode))
+        thread->second = thread_of(step.scope, thread_name(episode));
+    }
+    const Tombstone own = tombstone_of(step.scope, former.step.id);
+    formers_.push_back(
+        {digest_of_former(own.digest), own.owner, thread->second, trace, former.key});
   }
 
   // An episode that has steps again is no longer forgotten.
@@ -147,6 +163,7 @@ class Addition {
                !removals_[step.scope].screen_ids.contains(offered.id)) {
       if (!replaces(offered, stored_[found.key].step)) return {offered.id, false};
       removals_[step.scope].add(stored_[found.key]);
+      remember_former(stored_[found.key], step);
       insert.key = found.key;
     }
     enter_session(offered);
@@ -160,6 +177,8 @@ class Addition {
   bool are_masked_;
   std::set<std::pair<std::string_view, std::string>> marks_;  // Their scopes and ids.
   std::set<Membership> members_;
+  std::map<Name, std::int64_t> threads_;  // By episode.
+  std::vector<Tombstone> formers_;
   std::map<std::int64_t, StoredStep> stored_;
   std::vector<NewStep> inserts_;        // With no key yet, unless they replace a step.
   std::map<Name, std::size_t> places_;  // Among those.

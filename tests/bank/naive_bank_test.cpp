@@ -63,6 +63,7 @@ TEST_F(BankTest, RandomOperationsAgreeWithANaiveBank) {
       if (random() % 4 != 0) options.episode = pick("e", 3);
       if (random() % 2 != 0) options.ids = {pick("", 30)};
       if (random() % 2 != 0) options.older_than = day();
+      options.all = !options.episode && !options.ids && !options.older_than;
       ASSERT_EQ(store.forget(options), naive.forget(options));
     } else if (action == 2) {
       store.rebuild();

@@ -85,6 +85,15 @@ TEST_F(CApi, EveryFailureIsACodeWithAMessage) {
   expect(ocrmem_recall(bank_, "a", "{", &result_), OCRMEM_INVALID_ARGUMENT, "invalid JSON");
   expect(ocrmem_recall(nullptr, "a", nullptr, &result_), OCRMEM_INVALID_ARGUMENT, "bank is NULL");
   expect(ocrmem_get(bank_, "default", "zz", &result_), OCRMEM_NOT_FOUND, "zz");
+  expect(ocrmem_add(bank_, "b", 1, R"({"customer": "acme"})", nullptr), OCRMEM_INVALID_ARGUMENT,
+         "no field \"customer\"");
+  expect(ocrmem_recall(bank_, "a", R"({"customer": "acme"})", &result_), OCRMEM_INVALID_ARGUMENT,
+         "no option \"customer\"");
+  expect(ocrmem_forget(bank_, "default", nullptr, nullptr, nullptr), OCRMEM_INVALID_ARGUMENT,
+         "all of the scope");
+  size_t count = 0;
+  EXPECT_EQ(ocrmem_forget_scope(bank_, "default", 0, &count), OCRMEM_OK);
+  EXPECT_EQ(count, 1);
   expect(ocrmem_forget(bank_, nullptr, nullptr, nullptr, nullptr), OCRMEM_INVALID_ARGUMENT,
          "scope is NULL");
 }

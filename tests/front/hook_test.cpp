@@ -1,7 +1,5 @@
 #include <sqlite3.h>
 
-#include <thread>
-
 #include "support/claude_records.h"
 #include "support/cli_test.h"
 #include "support/import_test.h"
@@ -39,13 +37,11 @@ class Hook : public CliTest {
 
   std::string scope() const { return fs::weakly_canonical(folder_ / "a/api"); }
   std::vector<std::string> story() const {
-    std::vector<Step> steps = Store::open(path_).list({.scope = scope()});
-    std::erase_if(steps, [](const Step& step) { return step.role == "injected"; });
-    return story_of(steps);
+    return story_of(Store::open(path_).list({.scope = scope()}));
   }
+
   Json import(const std::string& transcript) {
-    return json(
-        {"import", "--scope", scope(), "--mask-secrets", folder_.write("s1.jsonl", transcript)});
+    return json({"import", "--scope", scope(), folder_.write("s1.jsonl", transcript)});
   }
 
   std::string launched_in_;
@@ -121,8 +117,96 @@ TEST_P(HookAndImport, TheHookAddsNothingThatWasImported) {
 TEST_P(HookAndImport, WhatTheHookStoredAndWasForgottenStaysOut) {
   see_turn();
   out({"forget", "--scope", scope(), "--all"});
-  import(turn_);
-  EXPECT_THAT(story(), ElementsAre("assistant: Looking."));
+  EXPECT_EQ(import(turn_)["forgotten"], 5);
+  EXPECT_THAT(story(), IsEmpty());
+}
+
+TEST_P(HookAndImport, AForgottenSessionKeepsItsLaterStepsOutUntilItIsRevived) {
+  see_turn();
+  out({"forget", "--scope", scope(), "--episode", "s1"});
+  prompt("and the pallets");
+  send("SubagentStop", {{"agent_id", "a1"}, {"last_assistant_message", "Counted."}});
+  import(turn_ + claude::record("s1", "u9", "user", "and the pallets"));
+  EXPECT_THAT(story(), IsEmpty());
+  out({"import", "--scope", scope(), "--revive", folder_ / "s1.jsonl"});
+  prompt("go on");
+  EXPECT_THAT(story(), SizeIs(7));
+}
+
+TEST_P(HookAndImport, WhatTheHookMissedGoesWithTheStepsAroundIt) {
+  see_turn();
+  out({"forget", "--scope", scope(), "--older-than", "2999-01-01"});
+  import(turn_ + claude::record("s1", "u9", "user", "and the pallets"));
+  EXPECT_THAT(story(), ElementsAre("user: and the pallets"));
+}
+
+TEST_F(Hook, AForkDoesNotRepeatOrReviveWhatTheHookStoredOfItsParent) {
+  const auto turn_of = [](const std::string& session) {
+    return claude::record(session, "u1", "user", "the safe code is heron") +
+           claude::call(session, "toolu_0123456789abcdef", "41") +
+           claude::record(session, "u2", "assistant", "Noted.");
+  };
+  prompt("the safe code is heron");
+  use_tool("toolu_0123456789abcdef", "41");
+  send("Stop", {{"last_assistant_message", "Noted."}});
+  EXPECT_EQ(import(turn_of("fork1"))["added"], 0);
+  out({"forget", "--scope", scope(), "--episode", "s1"});
+  import(turn_of("fork2") + claude::record("fork2", "u3", "user", "go on"));
+  EXPECT_THAT(story(), ElementsAre("user: go on"));
+}
+
+TEST_F(Hook, ASessionIsForgottenWithItsStretchesAndSubAgents) {
+  for (const bool by_mcp : {false, true}) {
+    const std::string session = by_mcp ? "s2" : "s1";
+    prompt("The safe code is heron.", session);
+    send("SessionStart", {{"source", "compact"}}, session);
+    prompt("The alarm code is otter.", session);
+    send("SubagentStop",
+         {{"agent_id", "a1"}, {"last_assistant_message", "The gate code is stoat."}}, session);
+    ASSERT_THAT(Store::open(path_).episodes(scope()), SizeIs(3));
+    const Json call = {{"id", 1},
+                       {"method", "tools/call"},
+                       {"params", {{"name", "forget"}, {"arguments", {{"episode", session}}}}}};
+    EXPECT_THAT(by_mcp ? out({"mcp", "--scope", scope()}, {.input = call.dump()})
+                       : out({"forget", "--scope", scope(), "--episode", session}),
+                HasSubstr("3 forgotten"));
+    EXPECT_THAT(Store::open(path_).scopes(), IsEmpty());
+  }
+  out({"import", folder_.write("logs/monday.jsonl",
+                               R"({"messages": [{"role": "user", "content": "one"}]})"
+                               "\n"
+                               R"({"messages": [{"role": "user", "content": "two"}]})")});
+  EXPECT_EQ(out({"forget", "--episode", "logs/monday"}),
+            "1 forgotten\nleft, as it is another session: logs/monday#2\n");
+}
+
+TEST_F(Hook, KeepsItsNotesApartFromTheSteps) {
+  prompt("locker 52", "earlier");
+  out({"add", "--scope", scope(), "--episode", "s1", "--role", "injected", "not a note"});
+  EXPECT_THAT(prompt("which locker?"), HasSubstr("locker 52"));
+  EXPECT_EQ(prompt("the locker again?"), "");
+  EXPECT_THAT(story(), ElementsAre("user: locker 52", "injected: not a note", "user: which locker?",
+                                   "user: the locker again?"));
+}
+
+TEST_F(Hook, DoesNotStoreWhatOurOwnCommandPrinted) {
+  const auto shell = [&](const std::string& id, const std::string& command) {
+    send("PostToolUse", {{"tool_name", "Bash"},
+                         {"tool_use_id", id},
+                         {"tool_input", {{"command", command}}},
+                         {"tool_response", {{"stdout", "heron " + id}}}});
+  };
+  shell("t1", "ocrmem recall 'safe; code' --json 2>&1 | head");
+  shell("t2", "cd /shop && build/bin/ocrmem get a1");
+  shell("t3", "ocrmem list && make");
+  shell("t4", "grep 'ocrmem recall' docs");
+  EXPECT_THAT(out({"export"}), AllOf(Not(HasSubstr("heron t1")), Not(HasSubstr("heron t2")),
+                                     HasSubstr("heron t3"), HasSubstr("heron t4")));
+}
+
+TEST_F(Hook, TakesAnEventsTimestampForTheTimeNow) {
+  send("UserPromptSubmit", {{"prompt", "valve"}, {"timestamp", "2026-03-02T09:10:00.250Z"}});
+  EXPECT_EQ(Store::open(path_).list({.scope = scope()}).at(0).time, parse_time("2026-03-02T09:10"));
 }
 
 TEST_F(Hook, OnlyTheUsersOwnWordsAreTheUsersByHookOrImport) {
@@ -234,13 +318,11 @@ TEST_F(Hook, APromptIsAnsweredWhileTheBankIsHeldAndIsStoredAfterwards) {
   sqlite3_open(path_.c_str(), &rewriter);
   ASSERT_EQ(sqlite3_exec(rewriter, "BEGIN IMMEDIATE", nullptr, nullptr, nullptr), SQLITE_OK);
   EXPECT_THAT(prompt("what is the locker code?"), HasSubstr("4410"));
+  use_tool("t1", "opened");
   sqlite3_close(rewriter);
-  const Store store = Store::open(path_);
-  for (int tries = 0; tries < 3000 && store.list({.scope = scope(), .role = "injected"}).empty();
-       ++tries)
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_TRUE(eventually([&] { return Store::open(path_).list({.scope = scope()}).size() == 4; }));
   EXPECT_THAT(story(),
-              ElementsAre("user: the locker code is 4410", "user: what is the locker code?"));
+              AllOf(Contains("user: what is the locker code?"), Contains("tool Bash: opened")));
 }
 
 TEST_F(CliTest, TheViewerKeepsTextAsTextAndChangesNothing) {

@@ -69,11 +69,9 @@ TEST_F(SettingUp, InsideTheProjectTheHooksBankAndScopeAreFound) {
           .out,
       finds_ours);
 
-  // A bank in the current folder is still the default.
-  in("shop", {"add", "a local note"});
-  EXPECT_THAT(in("shop", {"list"}).out, AllOf(HasSubstr("a local note"), Not(HasSubstr("locker"))));
-  EXPECT_THAT(in("shop", {"list", "--project"}).out, finds_ours);
-  EXPECT_THAT(in("home", {"list", "--project"}).err, HasSubstr("ocrmem setup"));
+  in("shop", {"add", "a stray note"});
+  EXPECT_THAT(in("shop", {"list"}).out, AllOf(HasSubstr("a stray note"), finds_ours));
+  EXPECT_EQ(in("shop", {"forget", "--project", "--episode", "s1"}).out, "1 forgotten\n");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include <set>
 #include "support/import_test.h"
 
 namespace ocrmem::test {
@@ -54,8 +55,9 @@ TEST_F(Formats, ClaudeCode) {
               ElementsAre(Pair("file-history-snapshot", 1)));
   EXPECT_THAT(story(), ElementsAre("user: List it", "thought: Use ls.",
                                    R"(assistant Bash: {"command":"ls"})", "tool Bash: \x1b[1ma.txt",
-                                   "user: Dig deeper", "summary: Listed."));
-  EXPECT_THAT(store_.episodes("default"), ElementsAre(Episode{"s-1"}, Episode{"s-1/a7"}));
+                                   "brief: Dig deeper", "summary: Listed."));
+  EXPECT_THAT(store_.episodes("default"),
+              ElementsAre(Episode{"s-1"}, Episode{.name = "s-1/a7", .session = "s-1"}));
   EXPECT_EQ(store_.list().at(0).time, parse_time("2031-03-01T10:00:01Z"));
 }
 
@@ -168,10 +170,16 @@ TEST_F(Formats, WhatWasForgottenStaysSoUnlessAsked) {
 
 TEST_F(Formats, EveryRealLogImportsOnceAndSurvivesAnExport) {
   SKIP_WITHOUT(shared_path("logs"));
+  // The agents whose logs we do not read.
+  const std::set<fs::path> others = {
+      "aider",    "antigravity",  "copilot_cli", "gemini_cli_compressed", "grok_updates", "iflow",
+      "kiro_cli", "mistral_vibe", "qwen_code"};
   for (const fs::path& file : fs::recursive_directory_iterator(shared_path("logs"))) {
     if (fs::is_directory(file) || file.parent_path() == shared_path("logs") ||
-        file.extension() == ".png" || file.stem() == "codex_050_legacy")  // It has only events.
+        others.contains(file.parent_path().filename()) || file.extension() == ".png" ||
+        file.stem() == "codex_050_legacy")  // It has only events.
       continue;
+
     const ImportOptions options{.scope = file.string()};
     EXPECT_GT(import_path(file, options).added, 0) << file;
     EXPECT_EQ(import_path(file, options).added, 0) << file;

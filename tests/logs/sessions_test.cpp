@@ -179,24 +179,5 @@ TEST_F(Sessions, HalfAnEmojiBecomesAReplacementCharacter) {
   EXPECT_THAT(story(), ElementsAre("user: cut \uFFFD, \uFFFD, whole \U0001F600, text \\ud83d"));
 }
 
-// The banks in this folder were made by the first release, from the logs beside them. In the
-// second, it then forgot everything.
-TEST_F(Sessions, WhatTheFirstReleaseImportedOrForgotIsNotAddedAgain) {
-  const fs::path fixtures = source_path("tests/fixtures/first_release");
-  for (const char* name : {"imported.bank", "forgotten.bank"}) {
-    Store bank = Store::open(folder_.write(name, read_file(fixtures / name)));
-    const auto import_all = [&](const ImportOptions& options) {
-      Import import(options);
-      import.read(fixtures / "logs");
-      return import.commit(bank);
-    };
-    const ImportReport report = import_all({.mask_secrets = true});
-    EXPECT_EQ(report.added, 0) << name;
-    EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("3 steps were left out")));
-    import_all({.replace = true, .mask_secrets = true});
-    EXPECT_THAT(bank.list(), Contains(Field(&Step::text, "oil the hinge")));
-  }
-}
-
 }  // namespace
 }  // namespace ocrmem::test

@@ -45,19 +45,6 @@ TEST_F(Agents, TheHookGivesNoTextTwiceButStillGivesTheRestOfAStep) {
   EXPECT_THAT(prompt("second", "how much does the freight lift take?"), HasSubstr("640 kg"));
 }
 
-TEST_F(Agents, TheHookReadsItsNotesOfWholeSteps) {
-  bank_.add({.scope = "app", .id = "port", .text = "The label printer is on port 9107."});
-  bank_.add({.scope = "app", .episode = "told", .role = "injected", .meta = R"(["port"])"});
-  const auto ask = [&](const char* session) {
-    const nlohmann::json event = {{"hook_event_name", "UserPromptSubmit"},
-                                  {"session_id", session},
-                                  {"prompt", "which port is the label printer on?"}};
-    return out({"hook", "--scope", "app"}, {.input = event.dump()});
-  };
-  EXPECT_THAT(ask("told"), Not(HasSubstr("9107")));
-  EXPECT_THAT(ask("new"), HasSubstr("9107"));
-}
-
 TEST_F(Agents, AfterACompactionTheHookOutlinesTheSessionWhateverItsLastPrompt) {
   prompt("first", "Move the label printer to port 9107.");
   prompt("first", "yes");

@@ -10,7 +10,7 @@ tar -C 'moved here' --strip-components=1 -I zstd -xf "$("$root/run" package)"
 if ldd 'moved here/bin/ocrmem' | grep -E "$env|not found"; then exit 1; fi
 if nm -DC --defined-only 'moved here/lib/libocrmem.so' | grep -v ocrmem; then exit 1; fi
 ocrmem='moved here/bin/ocrmem'
-"$ocrmem" import "$root/examples/logs/claude-code.jsonl"
+"$ocrmem" import --bank ocrmem.db "$root/examples/logs/claude-code.jsonl"
 "$ocrmem" recall 'why did the deploy fail?' >expected
 grep 'no space left' expected
 # The backend says that it lacks libtorch, and runs once it is told where that is.

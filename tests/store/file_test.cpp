@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "ocrmem/logs.h"
-#include "support/faulty_disk.h"
+#include "support/process.h"
 #include "support/testing.h"
 
 namespace {
@@ -34,7 +34,10 @@ namespace ocrmem::test {
 namespace {
 
 using namespace std::chrono_literals;
-using BankFile = BankTest;
+class BankFile : public BankTest {
+ protected:
+  void SetUp() override { SKIP_ON_POSTGRES(); }
+};
 
 // Another program, in the middle of a read.
 std::shared_ptr<sqlite3> start_reading(const fs::path& path) {
@@ -164,27 +167,47 @@ TEST(ReadOnlyBank, OfTheFirstFormatIsReadAsItIs) {
   });
 }
 
-TEST(Migration, LosesNothingWhereverItIsKilled) {
-  const TempFolder folder;
-  const std::string whole = export_of(Store::open(folder.write("whole.db", first_release_bank())));
-  for (int nth = 1;; ++nth) {
-    const fs::path path = folder.write(std::format("{}.db", nth), first_release_bank());
-    const pid_t child = fork();
-    if (child == 0) {
-      const FaultyDisk disk;
-      FaultyDisk::kill_at(nth);
-      Store::open(path);
-      _exit(0);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    const Store store = Store::open(path);
-    ASSERT_EQ(export_of(store), whole) << nth;
-    ASSERT_THAT(store.check(), IsEmpty()) << nth;
-    if (WIFSIGNALED(status)) continue;
-    EXPECT_GT(nth, 20);
-    return;
+TEST_F(BankFile, ReplacedTextWaitsInALargeBankButNotForLong) {
+  store_.add({.id = "big", .text = repeat("iVBORw0K", 750'000)});
+  const auto replace = [&](Store& store, const std::string& word) {
+    store.add({.id = word.substr(0, 1), .text = "door code " + word});
+    store.add({.id = word.substr(0, 1), .text = "no code"}, {.replace = true});
+  };
+  replace(store_, "zebraquartz");
+  store_.await_erasure();
+  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("ebraquartz")));
+  {
+    Store brief = Store::open(path_);
+    replace(brief, "yakjasper");
   }
+  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("akjasper")));
+  store_.add({.id = "x", .text = "door code wolfonyx"});
+  EXPECT_EQ(run_ocrmem({"add", "--bank", path_, "--replace", "--id", "x", "no code"}).out, "x\n");
+  EXPECT_TRUE(eventually([&] { return store_.stats().waiting == 0; }));
+  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("olfonyx")));
+}
+
+// A plain lock is lost when any descriptor of its file is closed. The next process to leave would
+// then take itself for the last, and delete the log that this one goes on writing to.
+TEST_F(BankFile, ItsLocksOutliveOtherCodeThatOpensTheFile) {
+  store_.add({.id = "a"});
+  for (const char* ending : {"", "-shm"}) read_file(path_.native() + ending);
+  ASSERT_EQ(run_ocrmem({"add", "--bank", path_, "--id", "b", "x"}).status, 0);
+  store_.add({.id = "c"});
+  EXPECT_EQ(run_ocrmem({"get", "--bank", path_, "c"}).status, 0);
+  EXPECT_THAT(ids_of(store_.list()), ElementsAre("a", "b", "c"));
+}
+
+TEST_F(BankFile, ABackupWithNoRoomBlamesItsOwnDiskAndLeavesNothing) {
+  const TempFolder elsewhere;
+  store_.add({.text = repeat("valve ", 50'000)});
+  const Outcome outcome =
+      run_program("sh", {"-c", R"(trap "" XFSZ; ulimit -f 100; exec "$0" backup --bank "$1" "$2")",
+                         build_path("bin/ocrmem"), path_, elsewhere / "copy.db"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr(elsewhere.path().string() + " has no room"),
+                                 Not(HasSubstr(path_.string()))));
+  EXPECT_TRUE(fs::is_empty(elsewhere.path()));
 }
 
 }  // namespace

@@ -16,12 +16,12 @@ TEST_F(Forgetting, TakesOnlyTheExactScope) {
 }
 
 TEST_F(Forgetting, GoesByEpisodeOrAge) {
-  store_.add_all({{{.id = "old", .time = parse_time("2030-01-01")},
+  store_.add_all({{{.id = "old", .time = parse_time("2020-01-01")},
                    {.id = "new", .time = parse_time("2032-01-01")},
                    {.id = "undated"},
                    {.id = "other", .episode = "e"}}},
                  {.stamp = false});
-  store_.forget({.scope = "default", .older_than = parse_time("2031-01-01")});
+  store_.forget({.scope = "default", .older_than = parse_time("2021-01-01")});
   store_.forget({.scope = "default", .episode = "e"});
   EXPECT_THAT(ids_of(store_.list()), ElementsAre("new", "undated"));
 }

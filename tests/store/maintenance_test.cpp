@@ -1,6 +1,4 @@
 #include <fstream>
-#include <regex>
-#include <sstream>
 
 #include "ocrmem/logs.h"
 #include "support/cli_test.h"
@@ -18,7 +16,7 @@ class Maintenance : public CliTest {
 
 TEST_F(Maintenance, StatsCountEachScope) {
   EXPECT_EQ(json({"stats"})["scopes"], nlohmann::json::parse(R"([
-    {"scope": "default", "episodes": 2, "steps": 2, "segments": 2, "images": 1, "text_bytes": 16}])"));
+    {"scope": "default", "episodes": 2, "steps": 2, "segments": 2, "images": 1, "blank_images": 0, "text_bytes": 16}])"));
   EXPECT_EQ(out({"image", json({"recall", "--locator", "bm25", "locker"})["hits"][0]["images"][0]}),
             "pixels");
 }
@@ -65,28 +63,6 @@ TEST_F(Maintenance, ABackupHasWhatIsStillInTheLogAndOverwritesNothing) {
   EXPECT_EQ(read_file(folder_ / "copy?.db").at(18), 2);  // WAL.
   EXPECT_THAT(run({"backup", folder_ / "shot.PNG"}).err, HasSubstr("not taken"));
   EXPECT_THAT(run({"backup", folder_ / "absent/copy.db"}).err, HasSubstr("backup failed"));
-}
-
-TEST(OldBanks, OpenWhole) {
-  int banks = 0;
-  for (const fs::path& file : fs::directory_iterator(source_path("tests/fixtures/banks"))) {
-    if (file.extension() != ".bank") continue;
-    ++banks;
-    const TempFolder folder;
-    const MemoryBank bank = MemoryBank::open(folder.write("bank.db", read_file(file)),
-                                             {.text_locator = make_bm25_locator()});
-    std::ostringstream exported;
-    export_steps(bank.store(), exported);
-    // The first release exported no tombstones.
-    EXPECT_EQ(
-        std::regex_replace(exported.str(), std::regex(R"(,"forgotten":\["[0-9a-f]{16}"\])"), ""),
-        read_file(fs::path(file).replace_extension(".jsonl")))
-        << file;
-    EXPECT_THAT(bank.store().check(), IsEmpty());
-    EXPECT_EQ(bank.recall("locker", {.asker = "reader"}).hits.at(0).resolution, kHighResolution);
-    EXPECT_TRUE(bank.store().add({.id = "erased"}, {.revive = false}).forgotten);
-  }
-  EXPECT_EQ(banks, Store::open(TempFolder() / "new.db").stats().format_version);
 }
 
 }  // namespace

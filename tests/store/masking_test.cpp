@@ -270,9 +270,12 @@ TEST_F(Masking, CoversASegmentBoundaryMetadataAndImports) {
   EXPECT_EQ(stored_bytes(path_).find(tail_), std::string::npos);
 }
 
-TEST_F(Masking, IsOffByDefault) {
-  store_.add({.text = "sk-" + tail_});
-  EXPECT_EQ(store_.list().at(0).text, "sk-" + tail_);
+TEST_F(Masking, IsOnUnlessItIsTurnedOff) {
+  const Step step{.id = "a", .text = "sk-" + tail_};
+  EXPECT_FALSE(Store::open(path_, {.mask_secrets = false}).add(step).masked);
+  EXPECT_EQ(store_.list().at(0).text, step.text);
+  EXPECT_TRUE(store_.add(step).masked);
+  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr(tail_)));
 }
 
 }  // namespace

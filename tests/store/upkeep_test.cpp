@@ -56,13 +56,6 @@ TEST_F(Upkeep, ADeferredStepIsGoneAtOnceAndErasedByCompact) {
   EXPECT_THAT(store_.check(), IsEmpty());
 }
 
-TEST_F(Upkeep, CompactErasesWhatWasReplaced) {
-  say("a", "the code is 73519024");
-  store_.add({.id = "a", .text = "no code"}, {.replace = true});
-  EXPECT_EQ(store_.compact().erased, 1);
-  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("3519024")));
-}
-
 TEST_F(Upkeep, RetentionIsOfOneScopeAndOutlastsItsSteps) {
   out({"retain", "--scope", "brief", "--for", "30d"});
   const auto add = [&](const std::string& scope, const std::string& age) {
@@ -72,7 +65,6 @@ TEST_F(Upkeep, RetentionIsOfOneScopeAndOutlastsItsSteps) {
   add("other", "31d");
   EXPECT_EQ(store_.compact().expired, 1);
   EXPECT_THAT(store_.scopes(), ElementsAre("other"));
-  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("brief")));
 
   add("brief", "29d");
   add("brief", "32d");

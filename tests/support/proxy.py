@@ -19,6 +19,7 @@ class Proxy(contextlib.AbstractContextManager):
         self.loses_request = None  # The next commit of a write is lost, or else its reply.
         self.after_loss = lambda: None
         self.open = []
+        self.before_message = lambda kind, body: None  # It may wait, or drop all.
         self.listener = socket.create_server(str(self.folder / SOCKET), family=socket.AF_UNIX)
         threading.Thread(target=self.accept, daemon=True).start()
 
@@ -55,6 +56,7 @@ class Proxy(contextlib.AbstractContextManager):
                         return self.drop_all()
                     reply_is_lost.set()
                 is_write = False
+                self.before_message(kind, body)
                 server.sendall(kind + length + body)
                 kind = messages.read(1)
             server.shutdown(socket.SHUT_RDWR)

@@ -1,6 +1,7 @@
 #include "support/testing.h"
 
 #include <array>
+#include <thread>
 
 namespace ocrmem::test {
 
@@ -17,6 +18,14 @@ testing::AssertionResult fails(ErrorCode code, std::string_view words,
            << "code " << static_cast<int>(error.code()) << ": " << error.what();
   }
   return testing::AssertionFailure() << "it did not fail";
+}
+
+bool eventually(const std::function<bool()>& holds) {
+  for (int tries = 0; tries < 3000; ++tries) {
+    if (holds()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return false;
 }
 
 std::string repeat(std::string_view text, std::size_t times) {

@@ -30,6 +30,9 @@ testing::AssertionResult fails(ErrorCode code, std::string_view words,
 
 std::string repeat(std::string_view text, std::size_t times);
 
+// For work that another process or thread does. It waits up to a minute.
+bool eventually(const std::function<bool()>& holds);
+
 // Prose, JSON, code, CJK, control characters and broken UTF-8, mixed.
 std::string random_text(std::mt19937& random, std::size_t pieces);
 

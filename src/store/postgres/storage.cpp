@@ -116,11 +116,14 @@ class Server final : public Storage {
       const auto left = [&] {
         return std::chrono::ceil<std::chrono::milliseconds>(deadline - Deadline::clock::now());
       };
+      const Deadline end_of_wait =
+          Deadline::clock::now() + std::min(left(), kLongestBlindWait) * 9 / 10;
       try {
         write_once(scopes, work, kind, left());
         return;
       } catch (const Error& error) {
-        if (error.code() != ErrorCode::kBusy) throw;
+        // If it came sooner, it is a limit of the server's own.
+        if (error.code() != ErrorCode::kBusy || Deadline::clock::now() < end_of_wait) throw;
         bool is_upkeep = false;
         use(left(), [&](Connection& connection) {
           is_upkeep = Session::look_into_wait(connection, scopes);

@@ -177,7 +177,7 @@ def test_a_forgotten_step_stays_out_of_a_checkpointed_thread(bank):
 
 
 @either
-def test_what_the_first_release_stored_or_forgot_is_known(framework, bank):
+def test_what_was_stored_or_forgotten_under_other_ids_is_known(framework, bank):
     first, second = "5d82bf4c756e75", "768f2a262ad245"
     bank.add("My card is 4111.", id=first, episode="t")
     bank.add("Noted.", id=second, episode="t", role="assistant")

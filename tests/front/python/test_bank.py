@@ -1,3 +1,6 @@
+import sqlite3
+import json
+import contextlib
 import asyncio
 import concurrent.futures
 import datetime
@@ -261,3 +264,34 @@ def test_forgetting_can_wait_for_compact(bank):
     assert (stats.waiting, stats.scopes["default"].retention.days) == (1, 30)
     assert bank.compact() == ocrmem.Compaction(expired=1, erased=2)
     assert [step.text for step in bank.steps()] == ["kept"]
+
+
+def test_secrets_are_masked_unless_that_is_turned_off(bank, path, tmp_path):
+    text = "psql postgres://ada:Tr0ut9Lake@db/x"
+    (tmp_path / "log.jsonl").write_text(json.dumps({"text": text}))
+    bank.add(text)
+    assert bank.import_log(tmp_path / "log.jsonl", scope="imported").masked == 1
+    ocrmem.MemoryBank(path, mask_secrets=False).add(text)
+    assert [step.text for step in bank.steps()] == [text.replace("Tr0ut9Lake", "[secret]"), text]
+
+
+def test_nothing_widens_by_being_empty(bank):
+    bank.add_all([{"text": "valve"}] * 1001)
+    for option in "only", "roles", "tools":
+        assert not bank.recall("valve", **{option: []}).hits
+    for option in "episode", "ids", "older_than":
+        with pytest.raises(ocrmem.InvalidArgumentError, match="all of the scope"):
+            bank.forget(scope="default", **{option: None})
+    assert len(bank.steps()) == 1001
+    assert bank.forget(scope="default", all=True) == 1001
+
+
+def test_pythons_own_sqlite_does_not_drop_our_locks(tmp_path):
+    path = tmp_path / "bank.db"
+    bank = ocrmem.MemoryBank(path)
+    bank.add("first")
+    with contextlib.closing(sqlite3.connect(path)) as own:
+        assert own.execute("SELECT count(*) FROM step").fetchone() == (1,)
+    subprocess.run(["ocrmem", "add", "--bank", path, "second"], check=True)
+    bank.add("third", id="last")
+    assert subprocess.check_output(["ocrmem", "get", "--bank", path, "last"]) == b"third"

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 ROOT = pathlib.Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "models/README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples_in(page):
@@ -27,14 +27,15 @@ def make_home(folder):
 
 
 def run(command, home):
-    variables = os.environ | {"HOME": str(home), "TZ": "UTC"}
+    variables = os.environ | {"HOME": str(home), "TZ": "UTC", "CLAUDE_PROJECT_DIR": "", "CLAUDE_CONFIG_DIR": ""}
+    variables.pop("OCRMEM_BANK", None)
     return subprocess.run(
         f"exec 2>&1; {command}", shell=True, cwd=home, env=variables, capture_output=True, text=True
     ).stdout
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{p.name}" for p in PAGES[2:] if any(examples_in(p)))]
+    "page", ["README.md", *(f"docs/{p.name}" for p in PAGES[3:] if any(examples_in(p)))]
 )
 def test_each_command_prints_what_is_shown(page, tmp_path):
     make_home(tmp_path)
