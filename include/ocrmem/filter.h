@@ -1,11 +1,11 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <initializer_list>
-#include <utility>
 #include "ocrmem/step.h"
 
 namespace ocrmem {

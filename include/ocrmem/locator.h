@@ -1,17 +1,17 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <chrono>
-#include <optional>
 #include "ocrmem/export.h"
 #include "ocrmem/page.h"
 

@@ -27,8 +27,8 @@ OCRMEM_API std::filesystem::path working_tree_of(const std::filesystem::path& fo
 struct Project {
   std::filesystem::path folder{};  // From project_of().
   std::string scope{};
-  bool alone =
-      false;  // Other projects' sessions are left out, instead of going to their own scopes.
+  // Other projects' sessions are left out, instead of going to their own scopes.
+  bool alone = false;
 };
 
 struct ImportOptions {

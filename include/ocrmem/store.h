@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -10,7 +11,6 @@
 #include <string_view>
 #include <vector>
 
-#include <cstdint>
 #include "ocrmem/error.h"
 #include "ocrmem/export.h"
 #include "ocrmem/limits.h"

@@ -30,8 +30,8 @@ struct Run {
   std::filesystem::path file{};
   std::string folder{};  // Where the agent was started.
   bool is_native = false;
-  bool may_be_hooked =
-      false;  // A hook may have stored some of its steps, in its own order and times.
+  // A hook may have stored some of its steps, in its own order and times.
+  bool may_be_hooked = false;
   bool has_record_ids = false;
   // Neither the log nor the user named the episode. It is then recognised by its place and content,
   bool is_nameless = false;

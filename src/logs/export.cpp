@@ -1,10 +1,10 @@
 #include <absl/strings/str_join.h>
 
+#include <deque>
 #include <format>
 #include <ostream>
 #include <utility>
 
-#include <deque>
 #include "logs/export_fields.h"
 #include "logs/native.h"
 #include "store/steps.h"

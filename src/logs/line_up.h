@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <set>
 #include "store/storage.h"
 
 // The one answer to "is this stored already?": steps that come in are lined up, by content, with
@@ -45,11 +45,14 @@ struct Offered {
 bool is_aside(const Step& step);
 
 enum class Arrival : std::uint8_t {
-  kLog,      // It may have grown, lost its start or its middle, or be an older copy.
-  kHooked,   // A whole log, of which a hook may have stored parts, in its own order and times.
-  kRecords,  // A log whose records have ids of their own, so only an earlier release's steps go by
-             // content.
-  kLive,     // The end of a conversation that is going on.
+  // It may have grown, lost its start or its middle, or be an older copy.
+  kLog,
+  // A whole log, of which a hook may have stored parts, in its own order and times.
+  kHooked,
+  // A log whose records have ids of their own, so only an earlier release's steps go by content.
+  kRecords,
+  // The end of a conversation that is going on.
+  kLive,
 };
 
 // Asides are not counted.

@@ -228,8 +228,8 @@ class ThreadSearch {
   std::set<std::int64_t> tried_;
   std::optional<Placement> best_;
   std::int64_t thread_ = 0;  // Its own.
-  bool is_same_ =
-      false;  // Or else it is another run in the same file, with forgotten steps in common.
+  // If not, it is another run in the same file, with forgotten steps in common.
+  bool is_same_ = false;
   bool was_forgotten_whole_ = false;
   bool has_name_ = false;  // Its thread has an episode, or the name that this run would get.
 };

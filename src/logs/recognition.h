@@ -17,8 +17,8 @@ struct Placement {
   std::vector<Offered> offered;  // Lined up, and with the ids that they have in that episode.
   std::int64_t thread = 0;
   Fit fit{};
-  std::vector<Tombstone>
-      tombstones{};  // For steps that stay out, but that the thread has no trace of.
+  // For steps that stay out, but that the thread has no trace of.
+  std::vector<Tombstone> tombstones{};
 };
 
 class Recogniser {
@@ -32,8 +32,8 @@ class Recogniser {
  private:
   Threads& threads_;
   bool revives_;
-  std::map<std::int64_t, std::int64_t>
-      claims_;  // For each thread that this import has used, by which file's run.
+  // For each thread that this import has used, by which file's run.
+  std::map<std::int64_t, std::int64_t> claims_;
 };
 
 }  // namespace ocrmem

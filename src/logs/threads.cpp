@@ -1,9 +1,9 @@
 #include "logs/threads.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
-#include <functional>
 #include "store/sessions.h"
 
 namespace ocrmem {

@@ -40,8 +40,8 @@ class Threads {
   Legacy legacy_;
   std::unordered_map<std::string, std::int64_t> by_episode_;
   std::unordered_map<std::int64_t, std::vector<Episode>> episodes_;
-  std::map<std::string, std::unordered_multimap<std::int64_t, std::string>>
-      old_ids_;  // By episode and content.
+  // By episode and content.
+  std::map<std::string, std::unordered_multimap<std::int64_t, std::string>> old_ids_;
 };
 
 inline Arrival arrival_of(const Run& run) {

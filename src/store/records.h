@@ -46,8 +46,8 @@ struct StepQuery {
 
   std::string_view scope;
   std::optional<std::vector<std::string>> ids{};
-  std::optional<std::string_view>
-      id_prefix{};  // Of longer ids, which then come in their own order.
+  // Of longer ids, which then come in their own order.
+  std::optional<std::string_view> id_prefix{};
   std::optional<std::string_view> episode{};
   std::uint32_t after = 0;  // The counts of keys.
   std::uint32_t before = UINT32_MAX;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <format>
-
 #include <utility>
+
 #include "base/digest.h"
 #include "base/utf8.h"
 #include "store/images.h"

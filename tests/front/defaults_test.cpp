@@ -1,6 +1,6 @@
+#include <absl/strings/str_split.h>
 #include <sys/stat.h>
 
-#include <absl/strings/str_split.h>
 #include "support/cli_test.h"
 
 namespace ocrmem::test {

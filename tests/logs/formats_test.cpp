@@ -1,6 +1,6 @@
+#include <set>
 #include <sstream>
 
-#include <set>
 #include "support/import_test.h"
 
 namespace ocrmem::test {

@@ -1,10 +1,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <format>
 #include <regex>
 #include <sstream>
 
-#include <format>
 #include "ocrmem/logs.h"
 #include "support/faulty_disk.h"
 #include "support/import_test.h"

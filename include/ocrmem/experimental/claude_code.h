@@ -1,10 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
-
-#include <span>
 #include <vector>
+
 #include "ocrmem/store.h"
 
 // The events of Claude Code's hooks, read as an import reads its transcripts.

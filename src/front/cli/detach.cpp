@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <iostream>
 #include <system_error>
-
 #include <tuple>
+
 #include "ocrmem/error.h"
 
 namespace ocrmem::cli {

@@ -1,17 +1,17 @@
 #include "front/hook/hook.h"
 
+#include <absl/strings/numbers.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <format>
-#include <system_error>
-
-#include <absl/strings/numbers.h>
 #include <climits>
+#include <cstdlib>
 #include <exception>
+#include <format>
 #include <iostream>
+#include <system_error>
 #include <thread>
+
 #include "ocrmem/experimental/claude_code.h"
 #include "ocrmem/json.h"
 #include "ocrmem/limits.h"

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include <functional>
+#include <nlohmann/json.hpp>
 #include <optional>
+
 #include "ocrmem/memory_bank.h"
 
 namespace ocrmem::hook {

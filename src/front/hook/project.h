@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "ocrmem/logs.h"
 
 namespace ocrmem::hook {

@@ -1,3 +1,6 @@
+#include "logs/formats/shared/claude_code.h"
+
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
 #include <utility>
@@ -5,12 +8,10 @@
 #include "base/pattern.h"
 #include "logs/compressed.h"
 #include "logs/formats/formats.h"
-#include "logs/formats/shared/claude_code.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/dialects.h"
 #include "logs/formats/shared/wrappers.h"
 #include "store/traces.h"
-#include <absl/strings/ascii.h>
 
 namespace ocrmem {
 namespace {

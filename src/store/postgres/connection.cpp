@@ -1,17 +1,17 @@
 #include "store/postgres/connection.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
+#include <poll.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
+#include <climits>
 #include <format>
 #include <utility>
 
-#include <absl/strings/match.h>
-#include <poll.h>
-#include <algorithm>
-#include <cerrno>
-#include <climits>
 #include "store/postgres/libpq.h"
 
 namespace ocrmem::pg {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <initializer_list>
 #include <vector>
 
-#include <chrono>
-#include <cstdint>
 #include "ocrmem/error.h"
 #include "store/postgres/values.h"
 

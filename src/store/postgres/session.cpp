@@ -1,10 +1,10 @@
 #include "store/postgres/session.h"
 
 #include <algorithm>
+#include <format>
 #include <set>
 #include <utility>
 
-#include <format>
 #include "store/steps.h"
 
 namespace ocrmem::pg {

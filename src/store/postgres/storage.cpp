@@ -1,9 +1,9 @@
 #include "store/storage.h"
 
+#include <atomic>
 #include <random>
 #include <thread>
 
-#include <atomic>
 #include "store/copy.h"
 #include "store/pool.h"
 #include "store/postgres/schema.h"
@@ -205,8 +205,8 @@ class Server final : public Storage {
   std::string name_;
   bool has_opened_ = false;
   std::atomic<int> format_ = kFormatVersion;
-  std::atomic<bool> is_standby_ =
-      false;  // A recall then does not try to write, which would cost it its connection.
+  // A recall then does not try to write, which would cost it its connection.
+  std::atomic<bool> is_standby_ = false;
   Pool pool_;
 };
 

@@ -1,5 +1,6 @@
 #include "store/sqlite/erasing.h"
 
+#include <absl/strings/str_replace.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
 
@@ -9,7 +10,6 @@
 #include <thread>
 #include <utility>
 
-#include <absl/strings/str_replace.h>
 #include "ocrmem/error.h"
 #include "store/sqlite/locks.h"
 #include "store/sqlite/schema.h"

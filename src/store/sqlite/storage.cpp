@@ -2,10 +2,10 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_replace.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include <fcntl.h>
 #include "store/pool.h"
 #include "store/sqlite/chore.h"
 #include "store/sqlite/erasing.h"

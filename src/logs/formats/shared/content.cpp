@@ -1,10 +1,10 @@
 #include "logs/formats/shared/content.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 
-#include <absl/strings/numbers.h>
 #include "base/pattern.h"
 #include "base/time.h"
 
