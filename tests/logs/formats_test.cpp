@@ -123,12 +123,13 @@ TEST_F(Formats, StreamsAreToldApartByTheirOpening) {
 TEST_F(Formats, AFileThatGrowsByteByByteEndsUpStoredOnce) {
   for (const char* name : {"codex.jsonl", "claude_code.jsonl"}) {
     const std::string whole = read_file(source_path("tests/fixtures/logs") / name);
+    const ImportOptions own{.scope = name};  // Both logs name the same session.
     for (std::size_t size = whole.find('\n'); size < whole.size(); size += 37)
-      import_path(folder_.write(name, whole.substr(0, size)));
-    import_path(folder_.write(name, whole));
-    EXPECT_EQ(import_fixture(name).added, 0);
+      import_path(folder_.write(name, whole.substr(0, size)), own);
+    import_path(folder_.write(name, whole), own);
+    EXPECT_EQ(import_path(source_path("tests/fixtures/logs") / name, own).added, 0);
+    EXPECT_THAT(store_.list({.scope = name}), SizeIs(6));
   }
-  EXPECT_THAT(store_.list(), SizeIs(12));
 }
 
 TEST_F(Formats, AMalformedFileStoresNothing) {
