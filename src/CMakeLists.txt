@@ -18,8 +18,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 add_library(ocrmem SHARED)
 add_library(ocrmem::ocrmem ALIAS ocrmem)
-add_units(ocrmem "base page page/segmenter page/renderer" "store search" "store/sqlite store/postgres" screens "rank rank/selection"
-  "models models/tokenizer locator locator/backend" "bank logs" "logs/formats logs/formats/shared"
+add_units(ocrmem "base page page/segmenter page/renderer" store search "store/sqlite store/postgres" screens 
+  "recall recall/read bank" "recall/spans recall/score" "recall/rules recall/pack"
+  "models models/tokenizer locator locator/backend" "wire logs" "logs/formats logs/formats/shared"
   "lab/samples lab/evaluation" "lab/training front/c")
 add_subdirectory(locator/compact)
 if(NOT SKBUILD) # A wheel cannot hold the links.

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 
 # The folders of src/, each with the public headers that it implements. Each may use those above it.
 LAYERS = {
-    "base": "error export json_text limits step",
-    "page": "page renderer resolution segmenter",
+    "base": "error export filter limits step",
+    "page": "page renderer",
     "models": "models tokenizer",
     "locator": "encoder locator verification",
     "store": "location store",
     "screens": "screens",
-    "search": "filter",
-    "rank": "selection",
-    "bank": "json memory_bank recall_options",
+    "search": "",
+    "recall": "recall selection",
+    "bank": "memory_bank",
+    "wire": "json",
     "logs": "claude_code conversation logs",
     "lab": "evaluation training",
     "front": "ocrmem",
@@ -32,6 +33,8 @@ TORCH_BORDER = {
     "ocrmem/locator.h",
     "ocrmem/page.h",
 }
+# What the front ends share. These headers show only the public API.
+WIRE = {"wire/checked_json.h", "wire/option_table.h"}
 # These keep tables of their own in SQLite. All else reaches a bank through store/storage.h.
 OWN_TABLES = {"logs/spool.h", "lab/evaluation/baselines.cpp", "store/stems.cpp"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.M)
@@ -53,7 +56,7 @@ def fault_of(name: str, included: str) -> str | None:
     layer, other = layer_of(name), layer_of(included)
     if layer is None or other is None:
         return None  # Reported once, for the file itself.
-    if is_public(name) and not is_public(included):
+    if (is_public(name) or name in WIRE) and not is_public(included):
         return "a public header may use only public headers"
     for storage in "store/sqlite/", "store/postgres/":
         if included.startswith(storage) and not name.startswith(storage) and name not in OWN_TABLES:
@@ -62,7 +65,7 @@ def fault_of(name: str, included: str) -> str | None:
         return None
     if layer == "torch":
         return None if included in TORCH_BORDER else "it is not part of the backend's border"
-    if layer == "front" and not is_public(included):
+    if layer == "front" and not is_public(included) and included not in WIRE:
         return "a front end may use only the public API"
     if other not in list(LAYERS)[: list(LAYERS).index(layer)]:
         return f"{layer} may not use {other}"

@@ -27,7 +27,7 @@ class Allowed {
   std::optional<std::vector<std::string>> names_;
 };
 
-// Which of a scope's steps a recall may read. What it excludes is never drawn.
+// Which of a scope's steps a recall or a list may read. What it excludes is never drawn.
 struct Filter {
   std::optional<std::string> episode{};
   std::optional<std::string> before{};  // A step's id; exclusive, in stored order.
@@ -35,7 +35,7 @@ struct Filter {
   std::optional<Time> since{};
   std::optional<Time> until{};
   Allowed roles{};
-  Allowed tools{};
+  Allowed tools{};                       // A result that names no tool has that of its call.
   std::optional<std::string> outcome{};  // Only episodes that ended so.
   std::vector<std::string> exclude_roles{};
   std::vector<std::string> exclude_ids{};

@@ -27,6 +27,9 @@ struct LocateRequest {
 struct Location {
   std::vector<std::vector<float>> probabilities{};  // For each page, one in [0, 1] for each box.
   std::int64_t visual_tokens = 0;
+  bool has_probabilities = true;  // False if each is only a yes or a no.
+  // They are the compact locator's, which the ranker was fitted to. It reads any others as advice.
+  bool known_to_ranker = false;
 };
 
 // How a locator's p joins a segment's score s from the text index, whose best score is `best`:

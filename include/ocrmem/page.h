@@ -11,6 +11,19 @@ namespace ocrmem {
 inline constexpr int kHighResolution = 1024;
 inline constexpr int kLowResolution = 512;
 
+enum class ResolutionMode {
+  kAdaptive,  // Recent and restored pages are high, the rest low.
+  kHigh,
+  kLow,
+};
+
+struct ResolutionOptions {
+  ResolutionMode mode = ResolutionMode::kAdaptive;
+  int recent_steps = 5;
+  int max_recent_pages = 8;  // So that one huge step does not make every page high.
+  int max_restores = 32;     // For each asker. The oldest go first.
+};
+
 // One character's cell at high resolution. A wide character takes two.
 inline constexpr int kCellWidth = 12;
 inline constexpr int kCellHeight = 24;

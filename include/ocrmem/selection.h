@@ -24,7 +24,7 @@ struct Hit {
   std::size_t begin = 0;  // Byte offsets in the step's text.
   std::size_t end = 0;
   std::string text{};  // The stored bytes.
-  float score = 0;     // The probability that selection used.
+  float score = 0;  // The chance that it matters, or that of the outdated text whose place it took.
   float locator_score = 0;
   int page = 0;  // From 1, among the pages read.
   int mark = 0;
@@ -57,30 +57,11 @@ OCRMEM_API TokenCounter make_token_counter(const std::filesystem::path& tokenize
 // From this score, a hit is taken to be relevant.
 inline constexpr float kDefaultThreshold = 0.4F;
 
-// For whole boxes. By default the budget is filled with the best hit and those that score at least
-// 0.01. Setting top_k, threshold or top_k_per_page selects {score >= threshold} and the top K
-// instead.
-struct SelectionOptions {
-  // For the whole block, headings included. Unset, it is 4096 for the top K; and for filling 720,
-  // or up to 4096 if the best hit needs that.
-  std::optional<int> budget_tokens{};
-  std::optional<int> top_k{};        // Kept whatever their score, unless it is zero. Unset, 5.
-  std::optional<float> threshold{};  // Unset, kDefaultThreshold.
-  int limit = 20;
-  bool top_k_per_page = false;  // As in the paper. Otherwise over all pages.
-};
-
 struct Selection {
   std::string text{};  // The block to put in a prompt, in stored order. Empty if there is no hit.
   int tokens = 0;
   std::vector<Hit> hits{};     // Best first.
   std::vector<Hit> omitted{};  // Cut by the budget. Those that would only fill it are not named.
 };
-
-// Chooses by score, up to the limit; then keeps, best first, each that still fits the budget. Of
-// equal scores the newer comes first.
-// Equal hits count as one, a record's later version goes before it, and a call brings its result.
-OCRMEM_API Selection select(std::vector<Hit> candidates, const SelectionOptions& options = {},
-                            const TokenCounter& count_tokens = estimate_tokens);
 
 }  // namespace ocrmem

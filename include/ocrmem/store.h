@@ -13,6 +13,7 @@
 
 #include "ocrmem/error.h"
 #include "ocrmem/export.h"
+#include "ocrmem/filter.h"
 #include "ocrmem/limits.h"
 #include "ocrmem/step.h"
 
@@ -43,15 +44,9 @@ struct Added {
 
 struct ListOptions {
   std::string scope = "default";
-  std::optional<std::string> episode{};
+  Filter filter{};
   std::optional<std::string> after{};  // The last id of the previous call.
   std::size_t limit = SIZE_MAX;
-  std::optional<std::string> role{};
-  std::optional<std::string> tool{};
-  std::optional<Time> since{};  // These four are as in Filter.
-  std::optional<Time> until{};
-  std::optional<bool> failed{};
-  std::vector<std::string> where{};
 };
 
 struct Episode {

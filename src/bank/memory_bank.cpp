@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bank/outline.h"
-#include "bank/recaller.h"
+#include "recall/recall.h"
 #include "store/storage.h"
 
 namespace ocrmem {

@@ -9,7 +9,7 @@
 
 #include "base/utf8.h"
 #include "ocrmem/error.h"
-#include "rank/selection/block.h"
+#include "recall/pack/block.h"
 #include "store/sessions.h"
 #include "store/steps.h"
 

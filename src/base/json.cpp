@@ -7,7 +7,6 @@
 #include <format>
 
 #include "base/utf8.h"
-#include "ocrmem/experimental/json_text.h"
 #include "ocrmem/limits.h"
 
 namespace ocrmem {
@@ -141,11 +140,6 @@ Json parse_json(std::string_view text) {
         is_python ? "invalid JSON: NaN and Infinity are not JSON; write null" : error.what(),
         error.offset(), rest.empty());
   }
-}
-
-std::string experimental::checked_json(std::string_view text) {
-  JsonNesting().scan(text);
-  return mend_surrogates(text).value_or(std::string(text));
 }
 
 std::string dump_json(const Json& value) {

@@ -135,10 +135,15 @@ void ChatEndpoint::fail(const std::string& cause) const {
 
 // A chat template may have written the opening tag, so that the reply has only the closing one.
 std::size_t end_of_thought(std::string_view content) {
-  constexpr std::string_view kClose = "</think>";
-  if (const std::size_t close = content.find(kClose); close != std::string_view::npos)
-    return close + kClose.size();
-  return absl::StripLeadingAsciiWhitespace(content).starts_with("<think>") ? content.size() : 0;
+  using Marks = std::pair<std::string_view, std::string_view>;
+  for (const auto& [open, close] :
+       {Marks("<think>", "</think>"), Marks("<thinking>", "</thinking>"),
+        Marks("[THINK]", "[/THINK]"), Marks("◁think▷", "◁/think▷")}) {
+    if (const std::size_t found = content.find(close); found != std::string_view::npos)
+      return found + close.size();
+    if (absl::StripLeadingAsciiWhitespace(content).starts_with(open)) return content.size();
+  }
+  return 0;
 }
 
 }  // namespace ocrmem

@@ -1,11 +1,11 @@
-#include "locator/ranked.h"
+#include "locator/none.h"
 
 namespace ocrmem {
 namespace {
 
-class NoLocator final : public TextLocator, public FeedsRanker {
+class NoLocator final : public TextLocator {
  public:
-  std::string name() const override { return "none"; }
+  std::string name() const override { return kNoLocator; }
 
   std::vector<float> locate(std::string_view /*query*/,
                             std::span<const Passage> passages) const override {

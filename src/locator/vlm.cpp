@@ -24,18 +24,21 @@ class VlmLocator final : public Locator {
     Location location;
     location.probabilities.resize(request.pages.size());
     std::atomic<std::int64_t> tokens = 0;
+    std::atomic<bool> has_probabilities = true;
     for_each_in_parallel(request.pages.size(), concurrency_, request.stop,
                          [&](std::size_t i, const std::stop_token& stop) {
-                           location.probabilities[i] =
-                               ask(request.query, request.pages[i], stop, tokens);
+                           VlmAnswer answer = ask(request.query, request.pages[i], stop, tokens);
+                           location.probabilities[i] = std::move(answer.scores);
+                           if (!answer.has_probabilities) has_probabilities = false;
                          });
     location.visual_tokens = tokens;
+    location.has_probabilities = has_probabilities;
     return location;
   }
 
  private:
-  std::vector<float> ask(std::string_view query, const Page& page, const std::stop_token& stop,
-                         std::atomic<std::int64_t>& tokens) const {
+  VlmAnswer ask(std::string_view query, const Page& page, const std::stop_token& stop,
+                std::atomic<std::int64_t>& tokens) const {
     const std::string png = encode_png(page.draw());
     for (;;) {
       const Completion completion = endpoint_.complete(
@@ -45,8 +48,7 @@ class VlmLocator final : public Locator {
           spent.is_number_unsigned()) {
         tokens += spent.get<std::uint32_t>();
       }
-      if (auto probabilities = read_vlm_reply(completion, page.boxes.size()))
-        return *std::move(probabilities);
+      if (auto answer = read_vlm_reply(completion, page.boxes.size())) return *std::move(answer);
       ignores_logprobs_ = true;
     }
   }

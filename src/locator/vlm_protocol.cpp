@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 
+#include <algorithm>
 #include <cmath>
 #include <format>
 
@@ -92,7 +93,13 @@ double confidence_of(const Json& token, char label) {
   return same + other > 0 ? same / (same + other) : 1;
 }
 
-std::vector<float> read_labels(const Json& tokens, std::size_t marks) {
+// Some servers fill the fields with zeros.
+bool has_logprobs(const Json& token) {
+  const auto is_real = [](const Json& each) { return each.at("logprob") != 0; };
+  return is_real(token) || std::ranges::any_of(member(token, "top_logprobs"), is_real);
+}
+
+std::vector<float> read_labels(const Json& tokens, std::size_t marks, bool has_probabilities) {
   std::string content;
   std::vector<const Json*> token_at;
   for (const Json& token : tokens) {
@@ -110,7 +117,8 @@ std::vector<float> read_labels(const Json& tokens, std::size_t marks) {
     if ((label != 0 && label != 1) || found == std::string::npos)
       refuse(std::format("did not label mark {}", mark), content);
     const std::size_t digit = content.find_first_of("01", found + key.size());
-    const double confidence = confidence_of(*token_at.at(digit), content[digit]);
+    const double confidence =
+        has_probabilities ? confidence_of(*token_at.at(digit), content[digit]) : 1;
     probabilities.push_back(static_cast<float>(label == 1 ? confidence : 1 - confidence));
   }
   return probabilities;
@@ -142,15 +150,17 @@ Json vlm_request(Extras extras, std::string_view query, std::string_view png, st
   return request;
 }
 
-std::optional<std::vector<float>> read_vlm_reply(const Completion& completion,
-                                                 std::size_t marks) try {
+std::optional<VlmAnswer> read_vlm_reply(const Completion& completion, std::size_t marks) try {
   const Json& choice = completion.reply.at("choices").at(0);
   const Json& message = choice.at("message");
   if (const std::string_view refusal = string_member(message, "refusal"); !refusal.empty())
     refuse("refused", refusal);
-  if (!completion.sent.logprobs) return read_list(string_member(message, "content"), marks);
+  if (!completion.sent.logprobs)
+    return VlmAnswer{read_list(string_member(message, "content"), marks), false};
   const Json& tokens = member(member(choice, "logprobs"), "content");
-  return tokens.empty() ? std::nullopt : std::optional(read_labels(tokens, marks));
+  if (tokens.empty()) return std::nullopt;
+  const bool has_probabilities = std::ranges::any_of(tokens, has_logprobs);
+  return VlmAnswer{read_labels(tokens, marks, has_probabilities), has_probabilities};
 } catch (const Json::exception&) {
   refuse("sent no chat completion", dump_json(completion.reply));
 }

@@ -1,4 +1,4 @@
-#include "ocrmem/resolution.h"
+#include "page/resolution.h"
 
 #include <algorithm>
 #include <utility>

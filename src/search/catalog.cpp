@@ -32,6 +32,7 @@ void Catalog::catch_up(const ScopeState& scope, std::vector<std::string> packs) 
   revision_ = scope.revision;
   if (steps_.empty()) reserve_for(scope, packs);
   for (std::string& pack : packs) add_pack(std::exchange(pack, {}), scope);
+  if (!packs.empty()) sample_moments();
 } catch (...) {
   *this = {};  // It may hold half a step.
   throw;
@@ -83,10 +84,11 @@ void Catalog::add_step(const StepShape& shape, const StepRow& kind) {
       !steps_.empty() && episodes_[steps_.back().episode].number == shape.episode;
   const int index = continues ? steps_.back().episode : enter_episode(shape.episode);
   EpisodeRow& episode = episodes_[index];
+  const Time previous = steps_.empty() ? Time() : steps_.back().stamp;
   StepRow& step = steps_.emplace_back(kind);
   if (step.voice == Voice::kUser) episode.last_request = last_index(steps_);
   step.key = shape.key;
-  step.stamp = Time(std::chrono::microseconds(shape.time));
+  step.stamp = step.has_time ? Time(std::chrono::microseconds(shape.time)) : previous;
   step.episode = index;
   step.first_segment = last_index(segments_) + 1;
   step.place_in_episode = episode.steps++;
@@ -106,28 +108,30 @@ void Catalog::link_last_step(std::uint32_t call_hash) {
   } else if (const auto call = open_calls_.extract(key)) {
     step.partner = call.mapped();
   }
-  if (step.partner != kNone) steps_[step.partner].partner = last_index(steps_);
+  if (step.partner == kNone) return;
+  steps_[step.partner].partner = last_index(steps_);
+  if (step.tool == name_number("")) step.tool = steps_[step.partner].tool;
 }
 
 void Catalog::add_segment(const SegmentShape& shape) {
   const int index = last_index(segments_) + 1;
   const int height = box_height(shape.lines);
   EpisodeRow& episode = episodes_[steps_.back().episode];
-  const int previous = episode.sheets == 0 ? kNone : sheets_[episode.last_sheet].last_segment;
+  const int previous = episode.pagefuls == 0 ? kNone : pagefuls_[episode.last_pageful].last_segment;
   if (previous != kNone) segments_[previous].next = index;
-  if (episode.sheets == 0 || sheets_[episode.last_sheet].height + height > kPageCapacity) {
-    sheets_.push_back({steps_.back().episode, kHeaderHeight, index, index});
-    episode.last_sheet = last_index(sheets_);
-    ++episode.sheets;
+  if (episode.pagefuls == 0 || pagefuls_[episode.last_pageful].height + height > kPageCapacity) {
+    pagefuls_.push_back({steps_.back().episode, kHeaderHeight, index, index});
+    episode.last_pageful = last_index(pagefuls_);
+    ++episode.pagefuls;
   }
-  Sheet& sheet = sheets_[episode.last_sheet];
-  sheet.height += height;
-  sheet.last_segment = index;
+  Pageful& pageful = pagefuls_[episode.last_pageful];
+  pageful.height += height;
+  pageful.last_segment = index;
   segments_.push_back({.number = shape.number,
                        .offset = shape.offset,
                        .size = shape.size,
                        .step = last_index(steps_),
-                       .sheet = episode.last_sheet,
+                       .pageful = episode.last_pageful,
                        .previous = previous,
                        .next = kNone,
                        .height = static_cast<std::uint16_t>(height),
@@ -137,10 +141,23 @@ void Catalog::add_segment(const SegmentShape& shape) {
   segment_by_number_[shape.number] = index;
 }
 
-std::vector<int> Catalog::segments_of(int sheet) const {
-  std::vector<int> own = {sheets_[sheet].first_segment};
-  while (own.back() != sheets_[sheet].last_segment) own.push_back(segments_[own.back()].next);
+std::vector<int> Catalog::segments_of(int pageful) const {
+  std::vector<int> own = {pagefuls_[pageful].first_segment};
+  while (own.back() != pagefuls_[pageful].last_segment) own.push_back(segments_[own.back()].next);
   return own;
+}
+
+void Catalog::sample_moments() {
+  constexpr int kSampled = 512;
+  moments_.clear();
+  for (int step = last_index(steps_); step >= 0; step -= 1 + last_index(steps_) / kSampled)
+    moments_.emplace_back(steps_[step].stamp, step);
+  std::ranges::sort(moments_);
+}
+
+float Catalog::recency(int step) const {
+  const auto newer = std::ranges::upper_bound(moments_, std::pair(steps_[step].stamp, step));
+  return static_cast<float>(newer - moments_.begin()) / static_cast<float>(moments_.size());
 }
 
 int Catalog::intern(std::string_view name) {

@@ -24,7 +24,7 @@ class Catalog {
  public:
   struct StepRow {
     std::int64_t key;
-    Time stamp;
+    Time stamp;  // If it has no time, that of the step before.
     int episode;
     int role;  // From name_number().
     int tool;
@@ -44,7 +44,7 @@ class Catalog {
     std::uint32_t offset;
     std::uint32_t size;
     int step;
-    int sheet;
+    int pageful;
     int previous;  // In the episode, or kNone.
     int next;
     std::uint16_t height;
@@ -52,7 +52,7 @@ class Catalog {
   };
 
   // As many consecutive segments of one episode as fit a page. Appending changes only the last.
-  struct Sheet {
+  struct Pageful {
     int episode;
     int height;
     int first_segment;
@@ -62,8 +62,8 @@ class Catalog {
   struct EpisodeRow {
     std::int64_t number = 0;
     int steps = 0;
-    int sheets = 0;
-    int last_sheet = kNone;
+    int pagefuls = 0;
+    int last_pageful = kNone;
     int last_request = kNone;
   };
 
@@ -78,10 +78,12 @@ class Catalog {
   }
   const std::vector<StepRow>& steps() const { return steps_; }
   const std::vector<SegmentRow>& segments() const { return segments_; }
-  const std::vector<Sheet>& sheets() const { return sheets_; }
+  const std::vector<Pageful>& pagefuls() const { return pagefuls_; }
   const std::vector<EpisodeRow>& episodes() const { return episodes_; }
-  std::vector<int> segments_of(int sheet) const;
+  std::vector<int> segments_of(int pageful) const;
   double mean_terms() const;
+  // About what share of the steps are no newer than this one.
+  float recency(int step) const;
 
   // Each of these is kNone for what the scope does not have.
   int name_number(std::string_view role_or_tool) const;
@@ -98,6 +100,7 @@ class Catalog {
   void add_step(const StepShape& shape, const StepRow& kind);
   void link_last_step(std::uint32_t call_hash);
   void add_segment(const SegmentShape& shape);
+  void sample_moments();
   int intern(std::string_view name);
 
   std::int64_t scope_ = 0;
@@ -105,9 +108,10 @@ class Catalog {
   std::int64_t total_terms_ = 0;
   std::vector<StepRow> steps_;
   std::vector<SegmentRow> segments_;
-  std::vector<Sheet> sheets_;
+  std::vector<Pageful> pagefuls_;
   std::vector<EpisodeRow> episodes_;
   std::vector<int> segment_by_number_;
+  std::vector<std::pair<Time, int>> moments_;  // Of a sample of the steps, oldest first.
   absl::flat_hash_map<std::int64_t, int> episode_by_number_;
   std::map<std::string, int, std::less<>> names_;
   absl::flat_hash_map<CallKey, int> open_calls_;

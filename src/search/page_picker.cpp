@@ -7,12 +7,13 @@
 #include <set>
 
 #include "page/renderer/layout.h"
-#include "search/setting.h"
+#include "search/position.h"
 
 namespace ocrmem {
 namespace {
 
-// Short episodes share pages, and a step's sheets may be put off, so many more are ranked than fit.
+// Short episodes share pages, and a step's pagefuls may be put off, so many more are ranked than
+// fit.
 constexpr std::size_t kRankedPerPage = 64;
 // While others want places, one step gets at most this fraction of them. So do all system steps
 // together, and all searches of this memory: they repeat, and match many queries.
@@ -20,7 +21,7 @@ constexpr int kStepShareDivisor = 4;
 
 }  // namespace
 
-// Sheets in order of preference, until they would fill the pages.
+// Pagefuls in order of preference, until they would fill the pages.
 class PagePicker::Basket {
  public:
   Basket(const PagePicker& picker, int max_pages)
@@ -32,20 +33,20 @@ class PagePicker::Basket {
 
   bool full() const { return room_ <= 0; }
 
-  // Offers the sheet that holds it.
+  // Offers the pageful that holds it.
   void offer(int segment) {
-    const int sheet = picker_.catalog_.segments()[segment].sheet;
-    if (full() || !seen_.insert(sheet).second || picker_.drawn_height(sheet) == 0) return;
+    const int pageful = picker_.catalog_.segments()[segment].pageful;
+    if (full() || !seen_.insert(pageful).second || picker_.drawn_height(pageful) == 0) return;
     if (++taken_by_step_[claimant_of(segment)] > max_per_step_) {
-      deferred_.push_back(sheet);
+      deferred_.push_back(pageful);
     } else {
-      take(sheet);
+      take(pageful);
     }
   }
 
   std::vector<int> finish() && {
-    for (const int sheet : deferred_) {
-      if (!full()) take(sheet);
+    for (const int pageful : deferred_) {
+      if (!full()) take(pageful);
     }
     return std::move(taken_);
   }
@@ -59,9 +60,9 @@ class PagePicker::Basket {
     return own_searches_.contains(segment) ? kOwnSearches : step;
   }
 
-  void take(int sheet) {
-    room_ -= picker_.is_whole_episode(sheet) ? picker_.drawn_height(sheet) : kPageCapacity;
-    taken_.push_back(sheet);
+  void take(int pageful) {
+    room_ -= picker_.is_whole_episode(pageful) ? picker_.drawn_height(pageful) : kPageCapacity;
+    taken_.push_back(pageful);
   }
 
   const PagePicker& picker_;
@@ -94,23 +95,23 @@ std::vector<PlannedPage> PagePicker::best_pages(int max_pages) const {
       if (rank < list.size()) basket.offer(list[rank]);
     }
   }
-  for (const int sheet : asker_.restored_sheets)
-    basket.offer(catalog_.sheets()[sheet].first_segment);
-  // By their last segment, since an old sheet may have been appended to.
+  for (const int pageful : asker_.restored_pagefuls)
+    basket.offer(catalog_.pagefuls()[pageful].first_segment);
+  // By their last segment, since an old pageful may have been appended to.
   for (auto segment = std::ssize(catalog_.segments()); segment > 0 && !basket.full();)
     basket.offer(static_cast<int>(--segment));
   // Short episodes leave gaps at the foot of a page, so the basket may hold a few too many.
-  for (std::vector<int> sheets = std::move(basket).finish();; sheets.pop_back()) {
-    const auto pages = pack(sheets);
+  for (std::vector<int> pagefuls = std::move(basket).finish();; pagefuls.pop_back()) {
+    const auto pages = pack(pagefuls);
     if (std::cmp_less_equal(pages.size(), max_pages)) return describe(pages);
   }
 }
 
 std::vector<PlannedPage> PagePicker::all_pages() const {
-  std::vector<int> sheets(catalog_.sheets().size());
-  std::iota(sheets.begin(), sheets.end(), 0);
-  std::erase_if(sheets, [&](int sheet) { return drawn_height(sheet) == 0; });
-  return describe(pack(std::move(sheets)));
+  std::vector<int> pagefuls(catalog_.pagefuls().size());
+  std::iota(pagefuls.begin(), pagefuls.end(), 0);
+  std::erase_if(pagefuls, [&](int pageful) { return drawn_height(pageful) == 0; });
+  return describe(pack(std::move(pagefuls)));
 }
 
 // A segment that was added while the encoder ran has no vector yet.
@@ -121,13 +122,13 @@ std::optional<float> PagePicker::similarity(int segment) const {
                                                        : 0;
 }
 
-// The best segment of each of the best sheets; of equals, the newer. `scores` are by place in the
+// The best segment of each of the best pagefuls; of equals, the newer. `scores` are by place in the
 // catalog.
 std::vector<int> PagePicker::best_segments(std::size_t count, std::span<const float> scores) const {
-  std::vector<std::pair<float, int>> ranked(catalog_.sheets().size());
+  std::vector<std::pair<float, int>> ranked(catalog_.pagefuls().size());
   for (int segment = 0; segment < std::ssize(scores); ++segment) {
     if (scores[segment] == 0) continue;
-    auto& best = ranked[catalog_.segments()[segment].sheet];
+    auto& best = ranked[catalog_.segments()[segment].pageful];
     best = std::max(best, {scores[segment], segment});
   }
   std::erase_if(ranked, [](const auto& best) { return best.first <= 0; });
@@ -140,16 +141,16 @@ std::vector<int> PagePicker::best_segments(std::size_t count, std::span<const fl
 }
 
 // Zero if the filter leaves nothing of it.
-int PagePicker::drawn_height(int sheet) const {
+int PagePicker::drawn_height(int pageful) const {
   int height = 0;
-  for (const int segment : catalog_.segments_of(sheet)) {
+  for (const int segment : catalog_.segments_of(pageful)) {
     if (filter_.allows_segment(segment)) height += catalog_.segments()[segment].height;
   }
   return height == 0 ? 0 : kHeaderHeight + height;
 }
 
-bool PagePicker::is_whole_episode(int sheet) const {
-  return catalog_.episodes()[catalog_.sheets()[sheet].episode].sheets == 1;
+bool PagePicker::is_whole_episode(int pageful) const {
+  return catalog_.episodes()[catalog_.pagefuls()[pageful].episode].pagefuls == 1;
 }
 
 std::optional<int> PagePicker::steps_ago(int segment) const {
@@ -160,18 +161,19 @@ std::optional<int> PagePicker::steps_ago(int segment) const {
   return catalog_.episodes()[step.episode].steps - 1 - step.place_in_episode;
 }
 
-std::vector<std::vector<int>> PagePicker::pack(std::vector<int> sheets) const {
-  std::ranges::sort(sheets, {},
-                    [&](int sheet) { return std::pair(catalog_.sheets()[sheet].episode, sheet); });
+std::vector<std::vector<int>> PagePicker::pack(std::vector<int> pagefuls) const {
+  std::ranges::sort(pagefuls, {}, [&](int pageful) {
+    return std::pair(catalog_.pagefuls()[pageful].episode, pageful);
+  });
   std::vector<std::vector<int>> pages;
   int room = 0;
-  for (const int sheet : sheets) {
-    const int height = is_whole_episode(sheet) ? drawn_height(sheet) : kPageCapacity;
+  for (const int pageful : pagefuls) {
+    const int height = is_whole_episode(pageful) ? drawn_height(pageful) : kPageCapacity;
     if (height > room) {
       pages.emplace_back();
       room = kPageCapacity;
     }
-    pages.back().push_back(sheet);
+    pages.back().push_back(pageful);
     room -= height;
   }
   return pages;
@@ -180,22 +182,23 @@ std::vector<std::vector<int>> PagePicker::pack(std::vector<int> sheets) const {
 std::vector<PlannedPage> PagePicker::describe(const std::vector<std::vector<int>>& pages) const {
   std::vector<PlannedPage> planned;
   int last_segment = kNone;
-  for (const std::vector<int>& sheets : pages) {
+  for (const std::vector<int>& pagefuls : pages) {
     PlannedPage& page = planned.emplace_back();
-    const int first_segment = catalog_.sheets()[sheets.front()].first_segment;
+    const int first_segment = catalog_.pagefuls()[pagefuls.front()].first_segment;
     page.follows_previous =
         last_segment != kNone && catalog_.segments()[first_segment].previous == last_segment;
-    for (const int sheet : sheets) add_section(sheet, page);
-    last_segment = catalog_.sheets()[sheets.back()].last_segment;
+    for (const int pageful : pagefuls) add_section(pageful, page);
+    last_segment = catalog_.pagefuls()[pagefuls.back()].last_segment;
   }
   return planned;
 }
 
-void PagePicker::add_section(int sheet, PlannedPage& page) const {
-  const std::vector<int> segments = catalog_.segments_of(sheet);
+void PagePicker::add_section(int pageful, PlannedPage& page) const {
+  const std::vector<int> segments = catalog_.segments_of(pageful);
   PlannedSection& section = page.sections.emplace_back();
   section.continued = catalog_.segments()[segments.front()].previous != kNone;
-  page.age.restored = page.age.restored || std::ranges::count(asker_.restored_sheets, sheet) > 0;
+  page.age.restored =
+      page.age.restored || std::ranges::count(asker_.restored_pagefuls, pageful) > 0;
   for (const int segment : segments) {
     if (!filter_.allows_segment(segment)) continue;
     PlannedSegment& planned = section.segments.emplace_back(plan_segment(catalog_, segment));
@@ -204,6 +207,7 @@ void PagePicker::add_section(int sheet, PlannedPage& page) const {
     planned.similarity = similarity(segment);
     planned.in_period = scores_.index.in_period[segment];
     planned.terms = terms_around(catalog_, scores_.index.terms, segment);
+    planned.turn = turn_around(catalog_, filter_, scores_.index, segment);
     if (const auto loose = scores_.index.loose.find(segment); loose != scores_.index.loose.end())
       planned.terms.loose = loose->second;
     if (const auto age = steps_ago(segment)) {

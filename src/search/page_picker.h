@@ -20,10 +20,10 @@ struct SegmentScores {
 
 struct Asker {
   std::optional<int> episode;  // None for the unnamed asker; kNone for one with no steps.
-  std::vector<int> restored_sheets;
+  std::vector<int> restored_pagefuls;
 };
 
-// Chooses sheets and packs them into pages.
+// Chooses pagefuls and packs them into pages.
 class PagePicker {
  public:
   PagePicker(const Catalog& catalog, const StepFilter& filter, const SegmentScores& scores,
@@ -39,12 +39,12 @@ class PagePicker {
 
   std::optional<float> similarity(int segment) const;
   std::vector<int> best_segments(std::size_t count, std::span<const float> scores) const;
-  int drawn_height(int sheet) const;
-  bool is_whole_episode(int sheet) const;
+  int drawn_height(int pageful) const;
+  bool is_whole_episode(int pageful) const;
   std::optional<int> steps_ago(int segment) const;
-  std::vector<std::vector<int>> pack(std::vector<int> sheets) const;
+  std::vector<std::vector<int>> pack(std::vector<int> pagefuls) const;
   std::vector<PlannedPage> describe(const std::vector<std::vector<int>>& pages) const;
-  void add_section(int sheet, PlannedPage& page) const;
+  void add_section(int pageful, PlannedPage& page) const;
 
   const Catalog& catalog_;
   const StepFilter& filter_;

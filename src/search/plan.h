@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "base/dates.h"
-#include "ocrmem/resolution.h"
+#include "page/resolution.h"
+#include "search/numbers.h"
 #include "store/records.h"
 #include "store/stems.h"
 
@@ -32,8 +33,28 @@ struct TermsAround {
   TermSet wide = 0;
 };
 
+// Words with which a conversation changes its mind. A CueSet has a bit for each kind.
+enum Cue : std::uint8_t { kDoubts, kConcedes, kRevises, kCues };
+using CueSet = std::uint8_t;
+
+// A segment's turn, which runs from one of the user's steps to the next, and what was said after
+// it.
+struct TurnAround {
+  int steps_before = 0;  // In the turn.
+  int steps_after = 0;
+  bool is_last = false;
+  TermSet closing = 0;  // The agent's last words in the turn.
+  TermSet next_request = 0;
+  TermSet later_speech = 0;
+  CueSet own_cues = 0;
+  CueSet request_cues = 0;
+  CueSet later_cues = 0;  // In the rest of the turn.
+  CueSet next_request_cues = 0;
+  CueSet next_reply_cues = 0;
+};
+
 // Where a segment stands in its scope.
-struct Setting {
+struct Position {
   Voice voice = Voice::kOther;
   std::optional<Voice> voice_before{};  // Of the steps beside its own.
   std::optional<Voice> voice_after{};
@@ -43,7 +64,7 @@ struct Setting {
   int partner_place = -1;
   int place_in_step = 0;
   int step_segments = 0;
-  float recency = 0;    // From 0 for the scope's first step to 1 for its last.
+  float recency = 0;    // From 0 for the scope's oldest step to 1 for its newest.
   bool failed = false;  // It, or its call's result.
 };
 
@@ -56,8 +77,9 @@ struct PlannedSegment {
   float own_score = 0;    // By Plan::subject alone.
   std::optional<float> similarity{};
   bool in_period = false;
-  Setting setting{};
+  Position position{};
   TermsAround terms{};
+  TurnAround turn{};
 
   SegmentAddress address() const { return {step_key, number, offset, size}; }
 };
@@ -83,13 +105,22 @@ struct QueryTerm {
   bool is_guessed = false;  // An English query has it, and the scope only other spellings.
 };
 
+// How well the scope knows one of a query's terms.
+struct TermUse {
+  std::string term;
+  int times_said;
+  int holders;
+};
+
 // What the index makes of a query.
 struct Plan {
   std::vector<PlannedPage> pages{};
   std::vector<Period> periods{};   // The days that it names, if some step is of them.
   std::string subject{};           // The query without the words that name those.
   std::vector<QueryTerm> terms{};  // The subject's rarest.
-  bool spelled_freely = false;     // It is not in English, or a term has other spellings.
+  std::vector<TermUse> all_terms{};
+  std::vector<WrittenNumber> numbers{};  // Those that no single term finds.
+  bool spelled_freely = false;           // It is not in English, or a term has other spellings.
   int scope_segments = 0;
   std::int64_t scope = 0;
   std::int64_t revision = 0;  // Anything but an append changes it.

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "search/page_picker.h"
-#include "search/setting.h"
+#include "search/position.h"
 
 namespace ocrmem {
 namespace {
@@ -14,38 +14,38 @@ namespace {
 // About two megabytes. What is older is found by its words alone.
 constexpr std::size_t kMaxPastSegments = 3000;
 
-Asker find_asker(const Catalog& catalog, const Sighting& sighting, const std::string& name) {
+Asker find_asker(const Catalog& catalog, const ScopeView& view, const std::string& name) {
   Asker asker;
-  if (name != kUnnamedAsker) asker.episode = sighting.episode_index(catalog, name);
-  for (const Restore& restore : sighting.survey.restores) {
+  if (name != kUnnamedAsker) asker.episode = view.episode_index(catalog, name);
+  for (const Restore& restore : view.survey.restores) {
     const int segment = catalog.segment_at(restore.step_key, restore.offset);
-    if (segment != kNone) asker.restored_sheets.push_back(catalog.segments()[segment].sheet);
+    if (segment != kNone) asker.restored_pagefuls.push_back(catalog.segments()[segment].pageful);
   }
   return asker;
 }
 
 }  // namespace
 
-const Sighting& Shortlister::look(Scope& scope, const SearchOptions& options, Lead& lead,
-                                  std::string_view query) {
+const ScopeView& Shortlister::look(Scope& scope, const SearchOptions& options, PlanHints& hints,
+                                   std::string_view query) {
   const auto read_ahead = [&](const ScopeState& state) {
     if (!query.empty()) scope.index.read_ahead(storage_, state, query);
   };
-  if (!lead.sighting || !lead.sighting->is_of(scope.catalog))
-    lead.sighting =
-        sight(storage_, scope.catalog, options.scope, options.asker, options.filter, read_ahead);
-  return *lead.sighting;
+  if (!hints.view || !hints.view->is_of(scope.catalog))
+    hints.view = view_scope(storage_, scope.catalog, options.scope, options.asker, options.filter,
+                            read_ahead);
+  return *hints.view;
 }
 
 // By segment number.
 std::vector<float> Shortlister::similarities(Scope& scope, std::string_view query,
-                                             const SearchOptions& options, Lead& lead) {
+                                             const SearchOptions& options, PlanHints& hints) {
   const std::scoped_lock meanings_lock(scope.meanings_mutex);
   std::vector<SegmentAddress> unseen;
   {
     const std::scoped_lock lock(scope.mutex);
     const Catalog& catalog = scope.catalog;
-    look(scope, options, lead);
+    look(scope, options, hints);
     if (std::exchange(scope.meanings_scope, catalog.scope()) != catalog.scope())
       scope.meanings = {};
     for (const Catalog::SegmentRow& row : catalog.segments()) {
@@ -53,49 +53,50 @@ std::vector<float> Shortlister::similarities(Scope& scope, std::string_view quer
         unseen.push_back({catalog.steps()[row.step].key, row.number, row.offset, row.size});
     }
   }
-  if (!unseen.empty()) lead.sighting.reset();  // Encoding them may take minutes.
+  if (!unseen.empty()) hints.view.reset();  // Encoding them may take minutes.
   std::ranges::sort(unseen, {}, &SegmentAddress::number);
   scope.meanings.add(storage_, options.scope, *encoder_, unseen, !options.peek, options.stop);
   return scope.meanings.compare(*encoder_, query);
 }
 
 Plan Shortlister::plan(std::string_view query, const SearchOptions& options, bool always_score,
-                       Lead lead) {
+                       PlanHints hints) {
   const auto scope = scopes_.insert(options.scope, std::make_shared<Scope>());
   const bool scored = options.shortlist || always_score;
   SegmentScores scores;
-  if (scored && encoder_) scores.similarity_by_number = similarities(*scope, query, options, lead);
+  if (scored && encoder_) scores.similarity_by_number = similarities(*scope, query, options, hints);
 
   const std::scoped_lock lock(scope->mutex);
   const Catalog& catalog = scope->catalog;
-  const Sighting& sighting = look(*scope, options, lead, scored ? query : "");
-  const StepFilter filter(catalog, options.filter, sighting);
+  const ScopeView& view = look(*scope, options, hints, scored ? query : "");
+  const StepFilter filter(catalog, options.filter, view);
   Plan plan{.scope = catalog.scope(), .revision = catalog.revision()};
   scores.index = scored ? scope->index.match(storage_, catalog, filter, query, plan)
                         : IndexMatches(catalog.segments().size());
-  for (const std::uint32_t number : lead.wanted) {
+  for (const std::uint32_t number : hints.wanted) {
     if (const int segment = catalog.segment_index(number); segment != kNone)
       scores.wanted.push_back(segment);
   }
-  const PagePicker picker(catalog, filter, scores, find_asker(catalog, sighting, options.asker));
+  const PagePicker picker(catalog, filter, scores, find_asker(catalog, view, options.asker));
   plan.pages = options.shortlist ? picker.best_pages(options.max_pages) : picker.all_pages();
   return plan;
 }
 
 std::vector<PastSegment> Shortlister::past(const SearchOptions& options,
-                                           std::span<const std::int64_t> window_keys, Lead& lead) {
+                                           std::span<const std::int64_t> window_keys,
+                                           PlanHints& hints) {
   const auto scope = scopes_.insert(options.scope, std::make_shared<Scope>());
   const std::scoped_lock lock(scope->mutex);
   const Catalog& catalog = scope->catalog;
-  const Sighting& sighting = look(*scope, options, lead);
-  const StepFilter filter(catalog, options.filter, sighting);
+  const ScopeView& view = look(*scope, options, hints);
+  const StepFilter filter(catalog, options.filter, view);
   const std::set<std::int64_t> window(window_keys.begin(), window_keys.end());
   std::vector<PastSegment> past;
-  const int episode = sighting.episode_index(catalog, options.asker);
-  if (episode == kNone || catalog.episodes()[episode].sheets == 0) return past;
+  const int episode = view.episode_index(catalog, options.asker);
+  if (episode == kNone || catalog.episodes()[episode].pagefuls == 0) return past;
   // No step of the prompt crowds out the rest, however long it is.
   std::array<std::size_t, 2> counts{};
-  for (int segment = catalog.sheets()[catalog.episodes()[episode].last_sheet].last_segment;
+  for (int segment = catalog.pagefuls()[catalog.episodes()[episode].last_pageful].last_segment;
        segment != kNone; segment = catalog.segments()[segment].previous) {
     const Catalog::StepRow& step = catalog.steps()[catalog.segments()[segment].step];
     const bool in_prompt = step.voice == Voice::kSystem || window.contains(step.key);

@@ -8,7 +8,7 @@
 #include "search/catalog.h"
 #include "search/meanings.h"
 #include "search/plan.h"
-#include "search/sighting.h"
+#include "search/scope_view.h"
 #include "search/text_index.h"
 #include "store/storage.h"
 
@@ -32,9 +32,9 @@ struct PastSegment {
 };
 
 // What a look at the asker's past passes on to the plan.
-struct Lead {
+struct PlanHints {
   std::vector<std::uint32_t> wanted{};  // Segments whose pages are to be read too, best first.
-  std::optional<Sighting> sighting{};   // It saves a round trip, while it holds.
+  std::optional<ScopeView> view{};      // It saves a round trip, while it holds.
 };
 
 // Decides which pages a query reads. Thread-safe.
@@ -46,12 +46,12 @@ class Shortlister {
   // An episode's pages are adjacent and in order. Without options.shortlist these are all the
   // pages, and they have no scores unless `always_score` is set.
   Plan plan(std::string_view query, const SearchOptions& options, bool always_score,
-            Lead lead = {});
+            PlanHints hints = {});
 
   // The newest segments of the asker's episode that the filter allows or the prompt holds, in
   // order.
   std::vector<PastSegment> past(const SearchOptions& options,
-                                std::span<const std::int64_t> window_keys, Lead& lead);
+                                std::span<const std::int64_t> window_keys, PlanHints& hints);
 
  private:
   // What is kept in memory of one scope.
@@ -66,11 +66,11 @@ class Shortlister {
   };
 
   // Call it under the scope's lock, so that no survey is older than the catalog.
-  const Sighting& look(Scope& scope, const SearchOptions& options, Lead& lead,
-                       std::string_view query = {});
+  const ScopeView& look(Scope& scope, const SearchOptions& options, PlanHints& hints,
+                        std::string_view query = {});
 
   std::vector<float> similarities(Scope& scope, std::string_view query,
-                                  const SearchOptions& options, Lead& lead);
+                                  const SearchOptions& options, PlanHints& hints);
 
   static constexpr std::size_t kCachedScopes = 64;
   Storage& storage_;

@@ -13,10 +13,10 @@ std::optional<std::set<int>> numbers_of(const Catalog& catalog, const Allowed& a
   return allowed.names() ? std::optional(numbers_of(catalog, *allowed.names())) : std::nullopt;
 }
 
-std::set<std::int64_t> keys_of(const Sighting& sighting, const std::vector<std::string>& ids) {
+std::set<std::int64_t> keys_of(const ScopeView& view, const std::vector<std::string>& ids) {
   std::set<std::int64_t> keys;
   for (const std::string& id : ids) {
-    if (const auto found = sighting.survey.keys.find(id); found != sighting.survey.keys.end())
+    if (const auto found = view.survey.keys.find(id); found != view.survey.keys.end())
       keys.insert(found->second);
   }
   return keys;
@@ -24,33 +24,33 @@ std::set<std::int64_t> keys_of(const Sighting& sighting, const std::vector<std::
 
 }  // namespace
 
-StepFilter::StepFilter(const Catalog& catalog, const Filter& filter, const Sighting& sighting)
+StepFilter::StepFilter(const Catalog& catalog, const Filter& filter, const ScopeView& view)
     : catalog_(catalog),
-      before_key_(sighting.before_key),
-      horizon_(sighting.survey.horizon),
+      before_key_(view.before_key),
+      horizon_(view.survey.horizon),
       since_(filter.since),
       until_(filter.until),
       failed_(filter.failed),
-      keys_(sighting.keys_with_meta),
+      keys_(view.keys_with_meta),
       roles_(numbers_of(catalog, filter.roles)),
       tools_(numbers_of(catalog, filter.tools)),
       excluded_roles_(numbers_of(catalog, filter.exclude_roles)),
-      excluded_keys_(keys_of(sighting, filter.exclude_ids)) {
-  excluded_keys_.insert(sighting.survey.expired.begin(), sighting.survey.expired.end());
+      excluded_keys_(keys_of(view, filter.exclude_ids)) {
+  excluded_keys_.insert(view.survey.expired.begin(), view.survey.expired.end());
   for (const std::string& name : filter.exclude_episodes)
-    excluded_episodes_.insert(sighting.episode_index(catalog, name));
+    excluded_episodes_.insert(view.episode_index(catalog, name));
   if (const auto& ids = filter.only_ids.names()) {
-    std::set<std::int64_t> named = keys_of(sighting, *ids);
+    std::set<std::int64_t> named = keys_of(view, *ids);
     if (keys_) std::erase_if(named, [&](std::int64_t key) { return !keys_->contains(key); });
     keys_ = std::move(named);
   }
   if (filter.outcome) {
     episodes_.emplace();
-    for (const std::int64_t number : sighting.survey.ended_so)
+    for (const std::int64_t number : view.survey.ended_so)
       episodes_->insert(catalog.episode_index(number));
   }
   if (filter.episode) {
-    const int named = sighting.episode_index(catalog, *filter.episode);
+    const int named = view.episode_index(catalog, *filter.episode);
     episodes_ = std::set{!episodes_ || episodes_->contains(named) ? named : kNone};
   }
   allows_all_ = !episodes_ && !failed_.has_value() && !keys_ && !filter.before && !horizon_ &&

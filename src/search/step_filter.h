@@ -4,14 +4,14 @@
 #include <optional>
 #include <set>
 
-#include "search/sighting.h"
+#include "search/scope_view.h"
 
 namespace ocrmem {
 
 // A Filter, resolved against one state of a catalog.
 class StepFilter {
  public:
-  StepFilter(const Catalog& catalog, const Filter& filter, const Sighting& sighting);
+  StepFilter(const Catalog& catalog, const Filter& filter, const ScopeView& view);
 
   bool allows_segment(int segment) const {
     return allows_all_ || allows(catalog_.steps()[catalog_.segments()[segment].step]);

@@ -26,8 +26,22 @@ constexpr std::size_t kMaxOtherSpellings = 24;
 constexpr int kMaxRespeltTerms = 12;
 // A word of plain ASCII that more segments hold is taken to be spelled as it is asked.
 constexpr std::size_t kFewHolders = 3;
+// A longer query, such as a pasted log, does not ask about its numbers.
+constexpr std::size_t kMaxBytesWithNumbers = 300;
 constexpr const char* kOwnName = "ocrmem";
 constexpr const char* kOwnVerb = "recall";
+constexpr std::pair<Cue, const char*> kCueWords[] = {
+    {kDoubts, "sure"},     {kDoubts, "still"},   {kDoubts, "why"},       {kDoubts, "wrong"},
+    {kConcedes, "right"},  {kConcedes, "catch"}, {kConcedes, "mistake"}, {kRevises, "actually"},
+    {kRevises, "instead"}, {kRevises, "revert"}};
+
+// Those of the query, and those that every search looks for.
+std::vector<std::string> terms_to_fetch(std::string_view query) {
+  std::vector<std::string> terms = query_terms(query);
+  terms.insert(terms.end(), {kOwnName, kOwnVerb});
+  for (const auto& [cue, word] : kCueWords) terms.emplace_back(word);
+  return terms;
+}
 
 // Only the larger share counts, so a run of weak matches stays weak.
 void share_with_neighbours(const Catalog& catalog, const StepFilter& filter,
@@ -59,9 +73,7 @@ float rarity_of(std::size_t holders, const Catalog& catalog) {
 }  // namespace
 
 void TextIndex::read_ahead(Storage& storage, const ScopeState& scope, std::string_view query) {
-  std::vector<std::string> terms = query_terms(query);
-  terms.insert(terms.end(), {kOwnName, kOwnVerb});
-  postings_.read_ahead(storage, scope, terms);
+  postings_.read_ahead(storage, scope, terms_to_fetch(query));
 }
 
 // One for each stem of the text.
@@ -139,15 +151,22 @@ std::vector<int> TextIndex::find_own_searches() const {
   return both;
 }
 
+void TextIndex::mark_cues(const StepFilter& filter, std::vector<CueSet>& cues) const {
+  for (const auto& [cue, word] : kCueWords) {
+    for (const Posting& posting : postings_.of(word)) {
+      if (filter.allows_segment(posting.segment)) cues[posting.segment] |= 1U << cue;
+    }
+  }
+}
+
 // Those of each text, rarest first.
 std::pair<TextIndex::Found, TextIndex::Found> TextIndex::find_terms(Storage& storage,
                                                                     const Catalog& catalog,
                                                                     std::string_view subject,
                                                                     std::string_view whole) {
   postings_.drop_if_stale(catalog);
-  std::vector<std::string> wanted = {kOwnName, kOwnVerb};
-  for (const std::string_view text : {subject, whole})
-    std::ranges::move(query_terms(text), std::back_inserter(wanted));
+  std::vector<std::string> wanted = terms_to_fetch(subject);
+  std::ranges::move(query_terms(whole), std::back_inserter(wanted));
   postings_.fetch(storage, catalog, wanted);
 
   std::pair both(look_up(subject), look_up(whole));
@@ -190,8 +209,14 @@ IndexMatches TextIndex::match(Storage& storage, const Catalog& catalog, const St
   };
 
   const std::vector<int> in_period = find_periods(catalog, filter, query, plan);
-  const auto [subject, with_dates] =
-      find_terms(storage, catalog, plan.subject, in_period.empty() ? "" : query);
+  std::string other_words(in_period.empty() ? "" : query);
+  if (query.size() <= kMaxBytesWithNumbers) plan.numbers = find_numbers(plan.subject);
+  for (const WrittenNumber& number : plan.numbers) other_words += ' ' + number.other_form();
+  const auto [subject, others] = find_terms(storage, catalog, plan.subject, other_words);
+  std::erase_if(plan.numbers, [&, &asked = subject](const WrittenNumber& number) {
+    const auto term = std::ranges::find(asked, number.text, &FoundTerm::term);
+    return term != asked.end() && !term->exact->empty();
+  });
   const bool inflects = has_word_beyond_ascii(plan.subject);
   std::map<Stem, float> times_said;
   for (const Stem stem : stems_of(plan.subject)) ++times_said[stem];
@@ -200,6 +225,7 @@ IndexMatches TextIndex::match(Storage& storage, const Catalog& catalog, const St
     const bool named = plan.terms.size() < kMaxPlanTerms;
     const int holders =
         add(term, matches.own_score, named ? TermSet{1} << plan.terms.size() : 0, emphasis);
+    plan.all_terms.push_back({term.term, static_cast<int>(times_said[term.stem]), holders});
     if (named)
       plan.terms.push_back({term.stem, rarity_of(term.holders(), catalog), holders, emphasis,
                             term.other_spellings, !inflects && term.exact->empty()});
@@ -208,17 +234,19 @@ IndexMatches TextIndex::match(Storage& storage, const Catalog& catalog, const St
                           return !term.loose.empty();
                         });
   std::vector<float> scores;
-  if (!in_period.empty()) scores = matches.own_score;
-  // The date's own words find a step of another day that names it.
-  for (const auto& term : with_dates) {
-    if (std::ranges::count(subject, term.stem, &FoundTerm::stem) == 0) add(term, scores, 0, 1);
+  if (!in_period.empty() || !plan.numbers.empty()) scores = matches.own_score;
+  // These find a step of another day that names the date, and a number in its other form.
+  for (const auto& term : others) {
+    if (!scores.empty() && std::ranges::count(subject, term.stem, &FoundTerm::stem) == 0)
+      add(term, scores, 0, 1);
   }
   for (const int segment : in_period) {
     scores[segment] += (kSaturation + 1) * rarity_of(in_period.size(), catalog);
     matches.in_period[segment] = true;
   }
-  share_with_neighbours(catalog, filter, in_period.empty() ? matches.own_score : scores,
+  share_with_neighbours(catalog, filter, scores.empty() ? matches.own_score : scores,
                         matches.score);
+  mark_cues(filter, matches.cues);
   matches.own_searches = find_own_searches();
   plan.scope_segments = static_cast<int>(catalog.segments().size());
   return matches;

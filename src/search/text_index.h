@@ -15,12 +15,14 @@ struct IndexMatches {
       : score(large_zeros<float>(segments)),
         own_score(large_zeros<float>(segments)),
         terms(large_zeros<TermSet>(segments)),
-        in_period(segments) {}
+        in_period(segments),
+        cues(segments) {}
 
   std::vector<float> score;  // These are as in PlannedSegment.
   std::vector<float> own_score;
   std::vector<TermSet> terms;
   std::vector<bool> in_period;
+  std::vector<CueSet> cues;
 
   absl::flat_hash_map<int, TermSet> loose{};
   std::vector<int> own_searches{};  // Segments that may be calls of this memory's recall.
@@ -58,6 +60,7 @@ class TextIndex {
                            std::span<FoundTerm* const> terms);
   void add_held(std::span<const Spelling> spellings, FoundTerm& found) const;
   std::vector<int> find_own_searches() const;
+  void mark_cues(const StepFilter& filter, std::vector<CueSet>& cues) const;
 
   PostingCache postings_;
 };

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ocrmem/segmenter.h"
 #include "ocrmem/step.h"
+#include "page/segmenter/segmenter.h"
 
 // What the bank works out from a step, and can work out again: its segments and their terms.
 namespace ocrmem {

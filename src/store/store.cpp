@@ -7,7 +7,6 @@
 #include "ocrmem/experimental/location.h"
 #include "store/images.h"
 #include "store/masking.h"
-#include "store/meta_filter.h"
 #include "store/steps.h"
 #include "store/validation.h"
 #include "store/writing.h"
@@ -72,33 +71,6 @@ std::vector<Step> Store::around(std::string_view scope, std::string_view id, int
                  .episode = middle.step.episode,
                  .after = count_of(earlier.empty() ? middle.key : earlier.back().key) - 1,
                  .limit = std::ssize(earlier) + 1 + after});
-  });
-}
-
-std::vector<Step> Store::list(const ListOptions& options) const {
-  const MetaFilter wanted(options.where);
-  const auto allows = [&](const Step& step) {
-    return (!options.role || options.role == step.role) &&
-           (!options.tool || options.tool == step.tool) && options.failed != !step.is_error &&
-           wanted.allows(step.meta);
-  };
-  return storage_->read([&](Reader& reader) {
-    const StepQuery query{
-        .scope = options.scope,
-        .episode = options.episode,
-        .after =
-            options.after ? count_of(require_step(reader, options.scope, *options.after).key) : 0,
-        .since = options.since,
-        .until = options.until,
-        .limit = static_cast<std::int64_t>(std::min<std::size_t>(options.limit, INT64_MAX))};
-    std::vector<std::string> ids;
-    read_in_pages(reader, query, [&](std::vector<StoredStep>& page) {
-      for (StoredStep& each : page) {
-        if (ids.size() < options.limit && allows(each.step)) ids.push_back(std::move(each.step.id));
-      }
-      return ids.size() < options.limit;
-    });
-    return read_sound_steps(reader, {.scope = options.scope, .ids = std::move(ids)});
   });
 }
 

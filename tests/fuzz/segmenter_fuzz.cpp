@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "ocrmem/renderer.h"
-#include "ocrmem/segmenter.h"
+#include "page/segmenter/segmenter.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   static const ocrmem::Renderer kRenderer({.system_fonts = false});

@@ -35,7 +35,8 @@ TEST_F(Dialects, SessionsTimesAndOutcomesAreKept) {
               ElementsAre(Episode{"a"}, Episode{"b"}, Episode{"same_run/tau2", true, "success"},
                           Episode{"t1"}));
   EXPECT_EQ(store_.list().at(1).time, parse_time("2031-03-01T10:00:05Z"));
-  EXPECT_EQ(store_.list({.episode = "t1"}).at(0).time, parse_time("2031-03-01T10:00:01Z"));
+  EXPECT_EQ(store_.list({.filter = {.episode = "t1"}}).at(0).time,
+            parse_time("2031-03-01T10:00:01Z"));
 }
 
 TEST_F(Dialects, WhatIsNotUnderstoodOrNotKeptIsCounted) {

@@ -82,8 +82,8 @@ TEST_F(Identity, LogsOfOneNameAreApartUnlessOneOnlyGrew) {
   EXPECT_EQ(import_chat("bob/logs/run.json", "!rules hello gate done", 0).added, 0);
   EXPECT_THAT(store_.episodes("default"), ElementsAre(Episode{"logs/run", true, "success"},
                                                       Episode{"bob/logs/run", true, "failure"}));
-  EXPECT_THAT(store_.list({.episode = "bob/logs/run"}), SizeIs(4));
-  EXPECT_THAT(store_.list({.episode = "logs/run"}), SizeIs(5));
+  EXPECT_THAT(store_.list({.filter = {.episode = "bob/logs/run"}}), SizeIs(4));
+  EXPECT_THAT(store_.list({.filter = {.episode = "logs/run"}}), SizeIs(5));
 }
 
 TEST_F(Identity, AFileThatIsWrittenOverHoldsAnotherRun) {

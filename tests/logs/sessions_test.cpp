@@ -153,7 +153,7 @@ TEST_F(Sessions, AnOutputThatWasSavedBesideTheLogIsItsCallsResult) {
                        "<persisted-output>\nFull output saved to: /old/a/tool-results/b7.txt\n") +
           claude::call("a", "../../../outside", outside));
   import_path(folder_ / "in");
-  EXPECT_THAT(store_.list({.role = "tool"}),
+  EXPECT_THAT(store_.list({.filter = {.roles = {"tool"}}}),
               ElementsAre(Field(&Step::text, output), Field(&Step::text, "named otherwise"),
                           Field(&Step::text, outside)));
   EXPECT_THAT(store_.episodes("default"), ElementsAre(Episode{"a"}));

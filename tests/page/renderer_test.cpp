@@ -1,6 +1,6 @@
 #include "ocrmem/renderer.h"
 
-#include "ocrmem/segmenter.h"
+#include "page/segmenter/segmenter.h"
 #include "support/testing.h"
 
 namespace ocrmem::test {

@@ -1,4 +1,4 @@
-#include "ocrmem/segmenter.h"
+#include "page/segmenter/segmenter.h"
 
 #include "support/testing.h"
 

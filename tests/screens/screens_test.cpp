@@ -80,7 +80,8 @@ class Screens : public RankedTest {
   }
   std::vector<std::string> screen_texts() {
     std::vector<std::string> texts;
-    for (const Step& step : bank_.store().list({.role = "screen"})) texts.push_back(step.text);
+    for (const Step& step : bank_.store().list({.filter = {.roles = {"screen"}}}))
+      texts.push_back(step.text);
     return texts;
   }
   fs::path log_of(const Image& image) {

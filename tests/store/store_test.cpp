@@ -57,7 +57,7 @@ TEST_F(StoreTest, ListsAndFetchesNeighbours) {
     store_.add({.id = id, .episode = {id[0]}});
   EXPECT_THAT(ids_of(store_.around("default", "a2", 5, 1)), ElementsAre("a1", "a2", "a3"));
   EXPECT_THAT(ids_of(store_.list({.after = "b1", .limit = 2})), ElementsAre("a2", "b2"));
-  EXPECT_THAT(ids_of(store_.list({.episode = "b"})), ElementsAre("b1", "b2"));
+  EXPECT_THAT(ids_of(store_.list({.filter = {.episode = "b"}})), ElementsAre("b1", "b2"));
   EXPECT_THAT(store_.list({.scope = "other"}), IsEmpty());
   EXPECT_TRUE(fails(ErrorCode::kNotFound, "zz", [&] { store_.around("default", "zz"); }));
 }

@@ -52,7 +52,9 @@ def write_during_a_long_forget(bank, release):
         try:
             added = pool.submit(run, "add", bank, "by add")
             remembered = pool.submit(run, "mcp", bank, input=request)
-            hooked = hook(bank, "PostToolUse", tool_name="Bash", tool_use_id="t", tool_response="by hook")
+            hooked = hook(
+                bank, "PostToolUse", tool_name="Bash", tool_use_id="t", tool_response="by hook"
+            )
             assert hooked.returncode == 0
             time.sleep(PAST_PATIENCE)
             assert not added.done()
@@ -84,7 +86,9 @@ def a_forget_holds_a_scope(server):
     run("add", url, "--episode", "old", "valve")
     slow = "CREATE FUNCTION slow() RETURNS trigger AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END $$"
     server.sql(f"{slow} LANGUAGE plpgsql SET lock_timeout = 0", url)
-    server.sql("CREATE TRIGGER slow AFTER DELETE ON ocrmem.step EXECUTE FUNCTION public.slow()", url)
+    server.sql(
+        "CREATE TRIGGER slow AFTER DELETE ON ocrmem.step EXECUTE FUNCTION public.slow()", url
+    )
     with holding(url, "SELECT 'held' FROM pg_advisory_lock(7);") as holder:
         forget = subprocess.Popen(["ocrmem", "forget", "--bank", url, "--episode", "old"])
         while server.sql("SELECT count(*) FROM pg_locks WHERE objid = 7 AND NOT granted") == "0":
@@ -120,7 +124,11 @@ def a_client_freezes_in_a_write(server, before):
         thawed.set()
         assert added.returncode == 0, added.stderr
         assert slept.result().returncode == 0, slept.result().stderr
-    assert [step.text for step in ocrmem.MemoryBank(url).steps()] == ["first", "second", "from a laptop"]
+    assert [step.text for step in ocrmem.MemoryBank(url).steps()] == [
+        "first",
+        "second",
+        "from a laptop",
+    ]
 
 
 def a_server_never_answers(server, after_connecting):
@@ -201,7 +209,9 @@ def test_a_write_finds_the_primary(server):
 
 def old_bank(server):
     url = server.new_database()
-    subprocess.run(["psql", "-Xq", "-f", BANKS / "hook-2.sql", url], check=True, capture_output=True)
+    subprocess.run(
+        ["psql", "-Xq", "-f", BANKS / "hook-2.sql", url], check=True, capture_output=True
+    )
     return url
 
 
@@ -213,7 +223,10 @@ def steps_of(lines):
 def test_an_old_bank_is_left_as_it_is_by_a_peek_or_a_reader(server):
     url = old_bank(server)
     server.sql("CREATE ROLE reader LOGIN", url)
-    server.sql("GRANT USAGE ON SCHEMA ocrmem TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA ocrmem TO reader", url)
+    server.sql(
+        "GRANT USAGE ON SCHEMA ocrmem TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA ocrmem TO reader",
+        url,
+    )
     reader = ocrmem.MemoryBank(url.replace("ocrmem@", "reader@"))
     assert "locker 52" in run("recall", url, "--scope", "/shop", "--peek", "locker").stdout
     assert "locker 52" in reader.recall("locker", scope="/shop").text
@@ -238,7 +251,9 @@ def test_a_migration_loses_nothing_wherever_it_is_killed(server):
                     proxy.drop_all()
 
             proxy.before_message = kill
-            opening = subprocess.Popen(["ocrmem", "stats", "--bank", proxy.url_of(url)], stdout=subprocess.DEVNULL)
+            opening = subprocess.Popen(
+                ["ocrmem", "stats", "--bank", proxy.url_of(url)], stdout=subprocess.DEVNULL
+            )
             was_killed = opening.wait() != 0
         assert steps_of(run("export", url).stdout) == whole, nth
         assert run("check", url).stdout == "ok\n"

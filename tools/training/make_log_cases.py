@@ -66,6 +66,51 @@ def sessions(
             yield {"steps": history, "queries": queries}
 
 
+def project_of(run: list[Record]) -> str:
+    """SWE-bench names a run for its project and a number."""
+    return re.sub(r"-\d+$", "", run[0]["episode"])
+
+
+def long_prompts(run: list[Record], replies: int, chance: random.Random) -> list[str]:
+    """The run's task, and some of what the agent said, which reads like another prompt."""
+    long = [s for s in run if not s.get("call_id") and len(s["text"].split()) >= 40]
+    asked = [s["text"] for s in long if s["role"] == "user"][:1]
+    said = [s["text"] for s in long if s["role"] == "assistant"]
+    texts = asked + chance.sample(said, min(replies, len(said)))
+    # What wraps every task would tell one log from another.
+    bare = [re.sub(r"^<\w+>\n.*:\n|</\w+>$", "", text) for text in texts]
+    return [chance.choice(both)[:8000] for both in zip(texts, bare, strict=True)]
+
+
+def prompts(
+    sessions_log: list[Record], issues_log: list[Record], chance: random.Random
+) -> Iterator[Record]:
+    """Long prompts, asked of other runs of their own project, and of other projects' alone."""
+    projects = {"": episodes_of(sessions_log)}
+    for run in episodes_of(issues_log):
+        projects.setdefault(project_of(run), []).append(run)
+    for _ in range(60):
+        known = chance.sample(sorted(projects), chance.randint(1, 4))
+        history: list[Record] = []
+        related: list[str] = []
+        for name in known:
+            runs = chance.sample(projects[name], len(projects[name]))
+            kept = chance.randint(1, min(12, max(1, len(runs) - 1)))
+            history += itertools.chain(*runs[:kept])
+            related += [text for run in runs[kept:][:4] for text in long_prompts(run, 1, chance)]
+        others = [name for name in projects if name not in known]
+        unrelated = [
+            text
+            for name in chance.choices(others, k=max(3, len(related) // 2))
+            for text in long_prompts(chance.choice(projects[name]), 1, chance)
+        ]
+        queries = [{"text": text, "evidence": [], "related": True} for text in related]
+        yield {
+            "steps": history,
+            "queries": queries + [{"text": t, "evidence": []} for t in unrelated],
+        }
+
+
 def keywords(step: Record, chance: random.Random) -> Record | None:
     """A query of some words from one line of the step, whose answer is that line's middle."""
     lines = [
@@ -119,8 +164,16 @@ def notes(logs: list[list[Record]], chance: random.Random) -> Iterator[Record]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=pathlib.Path, help="the folder to write")
-    parser.add_argument("logs", nargs="+", type=pathlib.Path, help="in the native format")
+    parser.add_argument(
+        "logs",
+        nargs="+",
+        type=pathlib.Path,
+        help="in the native format; the second is of SWE-bench",
+    )
     parser.add_argument("--questions", type=pathlib.Path, required=True, help="about the first log")
+    parser.add_argument(
+        "--reversals", type=pathlib.Path, required=True, help="likewise, where it changed its mind"
+    )
     args = parser.parse_args()
     logs = [read(path) for path in args.logs]
     questions = read(args.questions)
@@ -134,6 +187,10 @@ def main() -> None:
         "searches": searches(logs, chance),
         "notes": notes(logs, chance),
         "diaries": (everyday.diary(chance) for _ in range(120)),
+        "reversals": (
+            case for _ in range(3) for case in sessions(logs[0], read(args.reversals), chance)
+        ),
+        "prompts": prompts(logs[0], logs[1], chance),
     }.items():
         with (args.out / f"{name}.jsonl").open("w", encoding="utf-8") as out:
             for case in cases:

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "ocrmem/error.h"
-#include "ocrmem/experimental/json_text.h"
 #include "ocrmem/json.h"
 #include "ocrmem/limits.h"
 #include "ocrmem/ocrmem.h"
+#include "wire/checked_json.h"
 
 struct ocrmem_bank {
   ocrmem::MemoryBank bank;
@@ -93,7 +93,7 @@ ocrmem_status ocrmem_add(ocrmem_bank* bank, const char* text, size_t size, const
       throw Error(ErrorCode::kLimitExceeded, "the text is over the limit of 64 MiB");
     const Step step = step_from_json(or_empty(fields), {required(text, "text"), size});
     const bool replace =
-        nlohmann::json::parse(experimental::checked_json(or_empty(fields))).value("replace", false);
+        nlohmann::json::parse(checked_json(or_empty(fields))).value("replace", false);
     const Added added = required(bank, "bank")->bank.store().add(step, {.replace = replace});
     return ocrmem_result{
         added.id,

@@ -5,7 +5,7 @@
 #include "front/hook/project.h"
 #include "front/mcp/background_reading.h"
 #include "front/mcp/server.h"
-#include "ocrmem/experimental/json_text.h"
+#include "wire/checked_json.h"
 
 namespace ocrmem::cli {
 namespace {
@@ -67,7 +67,7 @@ struct HookVerb {
 
   void run() const {
     std::string json = text_or_stdin("-", 2 * kMaxStepBytes);
-    hook::Json event = hook::Json::parse(experimental::checked_json(json));
+    hook::Json event = hook::Json::parse(checked_json(json));
     const std::string name = event.at("hook_event_name");
     BankOptions options = flags.bank_options();
     // The agent waits for its hook, so that waits little for the bank.

@@ -1,6 +1,7 @@
 #include <format>
 #include <iostream>
 
+#include "front/cli/recall_flags.h"
 #include "front/cli/verbs.h"
 #include "ocrmem/error.h"
 #include "ocrmem/json.h"
@@ -67,25 +68,21 @@ struct ImageVerb {
 struct ListVerb {
   BankFlags bank;
   ListOptions options;
+  Query query;  // For its filter.
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
     add_scope_flag(command, options.scope);
-    add_optional_flag(command, "--episode", options.episode, "Only this episode");
     add_optional_flag(command, "--after", options.after, "Start after the step with this id");
-    add_optional_flag(command, "--role", options.role, "Only this role");
-    add_optional_flag(command, "--tool", options.tool, "Only this tool");
-    add_time_flag(command, "--since", options.since, "Only steps at or after this time or age");
-    add_time_flag(command, "--until", options.until, "Only steps at or before this time or age");
-    command.add_flag("--failed", options.failed, "Only errors; or if false, no errors");
-    add_list_flag(command, "--where", options.where, "Only steps whose metadata has KEY=VALUE");
     command.add_option("--limit", options.limit, "At most this many steps; by default all")
         ->check(CLI::NonNegativeNumber);
+    add_option_flags(command, query, OptionGroup::kFilter, "Filters");
   }
 
   void run() {
     constexpr std::size_t kStepsAtOnce = 1000;
     const Store store = bank.open();
+    options.filter = query.options.filter;
     for (std::size_t left = options.limit;; left -= options.limit) {
       options.limit = left == 0 ? 1 : std::min(left, kStepsAtOnce);
       const std::vector<Step> steps = store.list(options);

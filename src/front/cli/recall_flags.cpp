@@ -11,8 +11,6 @@
 namespace ocrmem::cli {
 namespace {
 
-using experimental::OptionGroup;
-
 CLI::Range at_least(int least) { return {least, std::numeric_limits<int>::max(), "N"}; }
 
 void add_endpoint_flags(CLI::App& command, EndpointOptions& options) {
@@ -41,7 +39,7 @@ void show_default(CLI::Option* flag, const std::optional<Number>& value,
   flag->default_str(value ? std::format("{}", *value) : std::string(if_unset));
 }
 
-void add_recall_flag(CLI::App& command, const experimental::RecallOption& option) {
+void add_recall_flag(CLI::App& command, const RecallOption& option) {
   const std::string name = "--" + absl::StrReplaceAll(option.name, {{"_", "-"}});
   const std::string help(option.help);
   const auto add = [&](auto* to) { return command.add_option(name, *to, help); };
@@ -66,11 +64,11 @@ void add_recall_flag(CLI::App& command, const experimental::RecallOption& option
             const auto set = [to](int steps) { *to = Window{.last_steps = steps}; };
             command.add_option_function<int>(name, set, help)->check(count);
           },
-          [&](const experimental::OptionChoice& choice) {
+          [&](const OptionChoice& choice) {
             command.add_option_function<std::string>(name, choice.choose, help)
                 ->check(CLI::IsMember(choice.words));
           },
-          [&](const experimental::OptionSwitch& set) {
+          [&](const OptionSwitch& set) {
             command.add_flag_function(name, [set](std::int64_t times) { set(times > 0); }, help);
           }},
       option.target);
@@ -102,18 +100,18 @@ void add_encoder_flag(CLI::App& command, std::string& name, const std::string& d
 }
 
 void RecallFlags::describe_asking(CLI::App& command) {
-  describe_options(command, OptionGroup::kAsker, "Who asks");
+  add_option_flags(command, query_, OptionGroup::kAsker, "Who asks");
   command.get_option("--other-episodes")->needs("--window");
-  describe_options(command, OptionGroup::kFilter, "Filters");
+  add_option_flags(command, query_, OptionGroup::kFilter, "Filters");
 }
 
 void RecallFlags::describe(CLI::App& command) {
-  describe_options(command, OptionGroup::kSelection, "Selection");
+  add_option_flags(command, query_, OptionGroup::kSelection, "Selection");
   command
       .add_option("--tokenizer", tokenizer_,
                   "A tokenizer.json to count with; by default an estimate")
       ->type_name("FILE");
-  describe_options(command, OptionGroup::kReading, "Locator");
+  add_option_flags(command, query_, OptionGroup::kReading, "Locator");
   describe_locator(command);
   command.option_defaults()->group("For --locator deepseek");
   command
@@ -124,9 +122,10 @@ void RecallFlags::describe(CLI::App& command) {
   add_endpoint_flags(command, endpoint_);
 }
 
-void RecallFlags::describe_options(CLI::App& command, OptionGroup group, const std::string& title) {
+void add_option_flags(CLI::App& command, Query& query, OptionGroup group,
+                      const std::string& title) {
   command.option_defaults()->group(title);
-  for (const experimental::RecallOption& option : experimental::recall_options(query_)) {
+  for (const RecallOption& option : recall_options(query)) {
     if (option.group == group) add_recall_flag(command, option);
   }
 }
@@ -141,6 +140,12 @@ void RecallFlags::describe_locator(CLI::App& command) {
   add_model_flags(command, deepseek_.model, "Other compact weights, or DeepSeek-OCR's folder");
   command.add_option("--ranker", ranker_, "Weights that train fitted to your logs")
       ->type_name("FILE");
+  command
+      .add_option(
+          "--scorer", scorer_,
+          "ranker cuts boxes into parts; boxes keeps them whole, with the locator's own scores")
+      ->check(CLI::IsMember({"ranker", "boxes"}))
+      ->capture_default_str();
   add_encoder_flag(command, encoder_, "Adds meaning to the shortlist and the score");
   command.add_option("--resolution", resolution_, "Whether old pages fade, or all are high or low")
       ->check(CLI::IsMember({"adaptive", "high", "low"}))
@@ -149,26 +154,40 @@ void RecallFlags::describe_locator(CLI::App& command) {
       ->type_name("PATH");
 }
 
+BankOptions RecallFlags::bank_options() const {
+  return bank_options_from_json(options_for(query_.locator).dump());
+}
+
 BankOptions RecallFlags::bank_options(const std::string& locator) const {
-  const ModelOptions& model = deepseek_.model;
-  const Json options = {{"locator", locator},
-                        {"model", model.model},
-                        {"device", model.device},
-                        {"backend", model.backend},
-                        {"adapter", deepseek_.adapter},
-                        {"dtype", deepseek_.dtype},
-                        {"encoder", encoder_},
-                        {"tokenizer", tokenizer_},
-                        {"ranker", ranker_},
-                        {"resolution", resolution_},
-                        {"fonts", fonts_},
-                        {"vlm_url", endpoint_.url},
-                        {"vlm_model", endpoint_.model},
-                        {"vlm_key_variable", endpoint_.key_variable},
-                        {"vlm_concurrency", endpoint_.concurrency},
-                        {"vlm_retries", endpoint_.retries},
-                        {"vlm_timeout_ms", endpoint_.timeout.count()}};
+  Json options = options_for(locator);
+  for (const std::string_view key : options_unused_by(locator, !encoder_.empty()))
+    options.erase(key);
   return bank_options_from_json(options.dump());
+}
+
+Json RecallFlags::options_for(const std::string& locator) const {
+  const ModelOptions& model = deepseek_.model;
+  if (!ranker_.empty() && !query_.options.shortlist && locator != "none")
+    throw Error(ErrorCode::kInvalidArgument,
+                "--ranker is not used with --preset paper or --shortlist none");
+  return {{"locator", locator},
+          {"model", model.model},
+          {"device", model.device},
+          {"backend", model.backend},
+          {"adapter", deepseek_.adapter},
+          {"dtype", deepseek_.dtype},
+          {"encoder", encoder_},
+          {"tokenizer", tokenizer_},
+          {"ranker", ranker_},
+          {"scorer", scorer_},
+          {"resolution", resolution_},
+          {"fonts", fonts_},
+          {"vlm_url", endpoint_.url},
+          {"vlm_model", endpoint_.model},
+          {"vlm_key_variable", endpoint_.key_variable},
+          {"vlm_concurrency", endpoint_.concurrency},
+          {"vlm_retries", endpoint_.retries},
+          {"vlm_timeout_ms", endpoint_.timeout.count()}};
 }
 
 }  // namespace ocrmem::cli

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "front/cli/verbs.h"
-#include "ocrmem/experimental/recall_options.h"
+#include "wire/option_table.h"
 
 namespace ocrmem::cli {
 
@@ -10,6 +10,9 @@ void add_model_flags(CLI::App& command, ModelOptions& options,
 void add_dtype_flag(CLI::App& command, std::string& dtype);
 
 void add_encoder_flag(CLI::App& command, std::string& name, const std::string& description);
+
+// One flag for each of a group of options, whose values go to `query`.
+void add_option_flags(CLI::App& command, Query& query, OptionGroup group, const std::string& title);
 
 // The flags of every verb that recalls.
 class RecallFlags {
@@ -24,12 +27,12 @@ class RecallFlags {
 
   Query& query() { return query_; }
   const Query& query() const { return query_; }
-  BankOptions bank_options() const { return bank_options(query_.locator); }
+  BankOptions bank_options() const;
+  // For a query that names its own locator. Flags for other locators may serve other queries.
   BankOptions bank_options(const std::string& locator) const;
 
  private:
-  void describe_options(CLI::App& command, experimental::OptionGroup group,
-                        const std::string& title);
+  Json options_for(const std::string& locator) const;
   void describe_locator(CLI::App& command);
 
   Query query_;
@@ -38,6 +41,7 @@ class RecallFlags {
   std::string encoder_;
   DeepSeekOptions deepseek_;
   EndpointOptions endpoint_;
+  std::string scorer_ = "ranker";
   std::string resolution_ = "adaptive";
   std::vector<std::string> fonts_;
 };

@@ -92,7 +92,8 @@ class RecallVerb {
 
   const MemoryBank& bank_for(const std::string& locator) {
     if (const auto open = banks_.find(locator); open != banks_.end()) return open->second;
-    BankOptions options = flags_.bank_options(locator);
+    BankOptions options =
+        queries_file_.empty() ? flags_.bank_options() : flags_.bank_options(locator);
     options.store = {.create = false, .read_only = only_peeks_};
     return banks_.emplace(locator, MemoryBank::open(bank.path, options)).first->second;
   }

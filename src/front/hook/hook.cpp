@@ -128,7 +128,7 @@ std::string Hook::evidence() {
   std::string outline;
   if (after_compaction_ && text("source") == "compact") {
     const auto prompts = bank_->store().list(
-        {.scope = options_.scope, .episode = episode(stretch_), .role = "user"});
+        {.scope = options_.scope, .filter = {.episode = episode(stretch_), .roles = {"user"}}});
     if (prompts.empty()) return {};
     const Selection done = bank_->outline(episode(stretch_), {options_.scope, budget / 2});
     injected_ = done.hits;

@@ -10,8 +10,8 @@
 #include <fstream>
 
 #include "front/hook/project.h"
-#include "ocrmem/experimental/json_text.h"
 #include "ocrmem/experimental/location.h"
+#include "wire/checked_json.h"
 
 namespace ocrmem::hook {
 namespace {
@@ -103,8 +103,7 @@ SettingsFile::SettingsFile(Path path) : path_(std::move(path)), json_(Settings::
     throw std::system_error(errno, std::generic_category(), path_.string());
   text_.assign(std::istreambuf_iterator<char>(file), {});
   try {
-    if (!absl::StripAsciiWhitespace(text_).empty())
-      json_ = Settings::parse(experimental::checked_json(text_));
+    if (!absl::StripAsciiWhitespace(text_).empty()) json_ = Settings::parse(checked_json(text_));
     if (!json_.is_object()) throw std::invalid_argument("it is not a JSON object");
   } catch (const std::exception& error) {
     throw std::invalid_argument(std::format("{}: {}", path_.string(), error.what()));

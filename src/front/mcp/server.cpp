@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "front/mcp/protocol.h"
-#include "ocrmem/experimental/json_text.h"
+#include "wire/checked_json.h"
 
 namespace ocrmem::mcp {
 namespace {
@@ -80,7 +80,7 @@ void serve(Tools& tools) {
   for (std::string line; std::getline(std::cin, line);) {
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
-      worker.accept(Json::parse(experimental::checked_json(line)));
+      worker.accept(Json::parse(checked_json(line)));
     } catch (const std::exception& error) {
       worker.send(error_reply({}, kParseError, error.what()));
     }

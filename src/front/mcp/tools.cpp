@@ -7,7 +7,7 @@
 #include <format>
 
 #include "front/left_over.h"
-#include "ocrmem/experimental/recall_options.h"
+#include "wire/option_table.h"
 
 namespace ocrmem::mcp {
 namespace {
@@ -51,8 +51,8 @@ constexpr const char* kTools = R"([
 
 // Null for an option that is not the model's to choose: who asks, and how much work is done, are
 // fixed by whoever starts the server.
-Json schema_of(const experimental::RecallOption& option) {
-  using enum experimental::OptionGroup;
+Json schema_of(const RecallOption& option) {
+  using enum OptionGroup;
   if (option.group == kAsker || option.group == kReading) return nullptr;
   const Json text = {{"type", "string"}};
   const Json list = {{"type", "array"}, {"items", text}};
@@ -62,7 +62,7 @@ Json schema_of(const experimental::RecallOption& option) {
   Json schema = *std::visit(
       absl::Overload{
           [&](std::vector<std::string>*) { return &list; }, [&](Allowed*) { return &list; },
-          [&](const experimental::OptionSwitch&) { return &flag; }, [&](int*) { return &count; },
+          [&](const OptionSwitch&) { return &flag; }, [&](int*) { return &count; },
           [&](std::optional<int>*) { return &count; }, [&](float*) { return &probability; },
           [&](std::optional<float>*) { return &probability; }, [&](const auto&) { return &text; }},
       option.target);
@@ -74,7 +74,7 @@ Json describe_tools() {
   Json tools = Json::parse(kTools);
   Json& recall = *std::ranges::find_if(tools, [](Json& tool) { return tool["name"] == "recall"; });
   Query unused;
-  for (const experimental::RecallOption& option : experimental::recall_options(unused)) {
+  for (const RecallOption& option : recall_options(unused)) {
     if (const Json schema = schema_of(option); !schema.is_null())
       recall["inputSchema"]["properties"][option.name] = schema;
   }

@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(CMAKE_COMPILE_WARNING_AS_ERROR OFF) # For nanobind's own sources.
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS core.cpp)
 set_target_properties(_core PROPERTIES COMPILE_WARNING_AS_ERROR ${OCRMEM_WERROR})
+target_include_directories(_core PRIVATE ../..)
 target_link_libraries(_core PRIVATE ocrmem)
 
 # The package is laid out like an installed prefix, with the module among the libraries.

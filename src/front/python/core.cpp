@@ -14,9 +14,9 @@
 
 #include "ocrmem/error.h"
 #include "ocrmem/experimental/conversation.h"
-#include "ocrmem/experimental/recall_options.h"
 #include "ocrmem/json.h"
 #include "ocrmem/logs.h"
+#include "wire/option_table.h"
 
 namespace ocrmem {
 namespace {
@@ -164,7 +164,7 @@ std::optional<Time> time_of(const std::optional<std::string>& text) {
 std::vector<std::string_view> recall_option_names() {
   std::vector<std::string_view> names;
   Query unused;
-  for (const auto& option : experimental::recall_options(unused)) names.push_back(option.name);
+  for (const auto& option : recall_options(unused)) names.push_back(option.name);
   return names;
 }
 
@@ -210,8 +210,14 @@ void bind_history(nb::class_<MemoryBank>& bank_class) {
           [](const MemoryBank& bank, Name scope, Maybe episode, Maybe after, std::size_t limit,
              Maybe role, Maybe tool, Maybe since, Maybe until, std::optional<bool> failed,
              const std::vector<std::string>& where) {
-            return lines_of(bank.store().list({scope, episode, after, limit, role, tool,
-                                               time_of(since), time_of(until), failed, where}));
+            Filter filter{.episode = episode,
+                          .since = time_of(since),
+                          .until = time_of(until),
+                          .failed = failed,
+                          .where = where};
+            if (role) filter.roles = {*role};
+            if (tool) filter.tools = {*tool};
+            return lines_of(bank.store().list({scope, filter, after, limit}));
           },
           nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
           nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),

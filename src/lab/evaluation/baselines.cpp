@@ -12,8 +12,8 @@
 #include "base/identifiers.h"
 #include "base/pattern.h"
 #include "base/utf8.h"
-#include "rank/brief_call.h"
-#include "rank/selection/block.h"
+#include "recall/pack/block.h"
+#include "recall/spans/brief_call.h"
 #include "store/sqlite/connection.h"
 #include "store/terms.h"
 

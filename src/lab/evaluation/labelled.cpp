@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <format>
+#include <map>
+#include <mutex>
+#include <utility>
 
-#include "bank/recall_options.h"
 #include "lab/evaluation/tally.h"
 #include "lab/samples/cases.h"
 #include "lab/samples/scratch_bank.h"
@@ -22,10 +24,33 @@ struct Answered {
   std::vector<std::vector<Hit>> within_budgets;
 };
 
-// The ranker packs each budget anew. Any other locator's boxes are selected from one reading, since
-// it may be slow or charge by the page.
-Answered ask(const MemoryBank& bank, const std::string& query, RecallOptions options,
-             const TokenCounter& count_tokens) {
+// A query is asked at several budgets, and a locator may be slow or charge by the page.
+class RememberingLocator final : public Locator {
+ public:
+  explicit RememberingLocator(std::shared_ptr<const Locator> inner) : inner_(std::move(inner)) {}
+
+  std::string name() const override { return inner_->name(); }
+  PriorWeights prior_weights() const override { return inner_->prior_weights(); }
+  PriorWeights encoder_weights() const override { return inner_->encoder_weights(); }
+  bool sees_pictures() const override { return inner_->sees_pictures(); }
+
+  Location locate(const LocateRequest& request) const override {
+    std::vector<std::string> pages;
+    for (const Page& page : request.pages) pages.push_back(page.key);
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(query_, request.query) != request.query) answers_.clear();
+    if (!answers_.contains(pages)) answers_[pages] = inner_->locate(request);
+    return answers_.at(pages);
+  }
+
+ private:
+  std::shared_ptr<const Locator> inner_;
+  mutable std::mutex mutex_;
+  mutable std::string query_;
+  mutable std::map<std::vector<std::string>, Location> answers_;  // To that query.
+};
+
+Answered ask(const MemoryBank& bank, const std::string& query, RecallOptions options) {
   const auto start = std::chrono::steady_clock::now();
   Answered answered{
       bank.recall(query, options),
@@ -37,12 +62,9 @@ Answered ask(const MemoryBank& bank, const std::string& query, RecallOptions opt
   deepest.top_k = kDepth;
   deepest.budget_tokens = INT_MAX;
   Recall deep = bank.recall(query, deepest);
-  const bool packs = deep.locator == "compact" || deep.locator == "none";
   for (const int budget : kBudgets) {
     options.budget_tokens = budget;
-    answered.within_budgets.push_back(
-        packs ? bank.recall(query, options).hits
-              : select(deep.hits, selection_of(options), count_tokens).hits);
+    answered.within_budgets.push_back(bank.recall(query, options).hits);
   }
   answered.ranked = std::move(deep.hits);
   answered.read = std::move(deep.boxes);
@@ -103,7 +125,9 @@ void tally_evidence(const Answered& answered, const LabelledQuery& query, bool l
 }  // namespace
 
 std::vector<EvalGroup> evaluate(const std::filesystem::path& cases, const EvalOptions& options) {
-  ScratchBank scratch(options.bank);
+  BankOptions bank = options.bank;
+  if (bank.locator) bank.locator = std::make_shared<RememberingLocator>(bank.locator);
+  ScratchBank scratch(bank);
   Tally all("all");
   std::map<std::string, Tally> kinds;
   const float threshold = options.recall.threshold.value_or(kDefaultThreshold);
@@ -115,7 +139,7 @@ std::vector<EvalGroup> evaluate(const std::filesystem::path& cases, const EvalOp
     recall.peek = true;
     for (const LabelledQuery& query : labelled.queries) {
       recall.filter = query.filter;
-      const Answered answered = ask(scratch.bank(), query.text, recall, options.bank.count_tokens);
+      const Answered answered = ask(scratch.bank(), query.text, recall);
       const bool literal = answer_is_literal(labelled, query);
       for (Tally* tally :
            {&all, query.kind.empty() ? nullptr

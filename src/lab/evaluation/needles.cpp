@@ -5,7 +5,7 @@
 #include "lab/evaluation/tally.h"
 #include "lab/samples/history.h"
 #include "lab/samples/scratch_bank.h"
-#include "rank/selection/choice.h"
+#include "recall/pack/choice.h"
 
 namespace ocrmem::experimental {
 namespace {

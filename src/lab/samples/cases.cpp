@@ -35,7 +35,8 @@ Case read_own_format(const Json& record) {
          .kind = field::name(query, "kind").value_or(""),
          .filter = {.episode = field::name(query, "episode"),
                     .before = field::name(query, "before")},
-         .answers = field::names(query, "answers").value_or(std::vector<std::string>())});
+         .answers = field::names(query, "answers").value_or(std::vector<std::string>()),
+         .related = field::flag(query, "related").value_or(false)});
     std::erase(read.queries.back().answers, "");
   }
   return read;

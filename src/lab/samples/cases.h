@@ -20,7 +20,8 @@ struct LabelledQuery {
   std::string kind;
   Filter filter;
   std::vector<std::string> answers{};  // Any text that holds one of these is evidence.
-  std::string asker{};  // For a turn of a loop: its text is made from the window before `filter`.
+  std::string asker{};   // For a turn of a loop: its text is made from the window before `filter`.
+  bool related = false;  // The history bears on it, though no step is known to answer it.
 };
 
 // A history, and questions about it.

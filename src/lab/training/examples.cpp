@@ -5,14 +5,14 @@
 #include <random>
 #include <unordered_map>
 
-#include "bank/page_reader.h"
-#include "bank/recall_options.h"
-#include "bank/scoring.h"
-#include "bank/window.h"
 #include "lab/samples/cases.h"
 #include "lab/samples/history.h"
 #include "lab/samples/scratch_bank.h"
 #include "lab/samples/turns.h"
+#include "recall/options.h"
+#include "recall/read/locate.h"
+#include "recall/read/page_reader.h"
+#include "recall/read/window.h"
 #include "search/shortlister.h"
 
 namespace ocrmem {
@@ -54,14 +54,15 @@ class ExampleMaker {
           is_held_out(example, options_.held_out_share) ? meaning_shortlister_ : shortlister_;
       const auto plan = shortlister.plan(example.query, search_of(asked.options), true).pages;
       const Evidence evidence(labelled, query);
-      Findings unused;
+      StepNotes unused;
       for (const LoadedPage& page :
            load_pages(storage_, plan, std::vector(plan.size(), kHighResolution), unused)) {
         example.pages.push_back(share(page));
         example.follows_previous.push_back(page.follows_previous);
         std::vector<float>& labels = example.labels.emplace_back();
-        for (const auto& [segment, hit] : page.candidates) {
-          labels.push_back(evidence.holds(hit) ? 1 : 0);
+        for (const Candidate& box : page.candidates) {
+          const PlannedSegment& segment = box.segment;
+          labels.push_back(evidence.holds(box.hit) ? 1 : 0);
           example.index_scores.push_back(segment.index_score);
           if (segment.similarity) example.similarities.push_back(similarity_of(segment));
         }

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "bank/scoring.h"
+#include "recall/read/locate.h"
 
 namespace ocrmem {
 namespace {

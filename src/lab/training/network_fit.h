@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "rank/network.h"
+#include "recall/score/network.h"
 
 namespace ocrmem {
 

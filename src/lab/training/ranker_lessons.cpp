@@ -5,7 +5,7 @@
 
 #include "base/digest.h"
 #include "lab/samples/turns.h"
-#include "rank/rows.h"
+#include "recall/spans/rows.h"
 
 namespace ocrmem {
 namespace {
@@ -27,10 +27,10 @@ bool holds_answer(std::string_view box, const Span& span, std::string_view answe
 
 // A target for each step of the evidence, or one for all the places that hold any of `answers`.
 std::vector<int> span_targets(const Evidence& evidence, const LabelledQuery& query,
-                              std::span<const RankedBox> boxes) {
+                              std::span<const Candidate> boxes) {
   std::map<std::string_view, int> target_of_step;
   std::vector<int> targets;
-  for (const RankedBox& box : boxes) {
+  for (const Candidate& box : boxes) {
     const std::span<const std::string> answers = evidence.answers_in(box.hit.step);
     for (const Span& span : box.spans()) {
       const bool right = answers.empty()
@@ -47,9 +47,9 @@ std::vector<int> span_targets(const Evidence& evidence, const LabelledQuery& que
   return targets;
 }
 
-Lesson span_lesson(const Shortlist& shortlist, std::span<const int> targets, bool located) {
-  const std::vector<SpanFeatures> rows =
-      describe_spans(shortlist.question, shortlist.boxes, located);
+Lesson span_lesson(const Question& question, const Shortlist& shortlist,
+                   std::span<const int> targets, bool located) {
+  const std::vector<SpanFeatures> rows = describe_spans(question, shortlist.boxes, located);
   std::vector<float> promise;
   for (const SpanFeatures& row : rows)
     promise.push_back(2 * row.sight.logit + row.match.cover + row.box.score_share +
@@ -85,17 +85,20 @@ std::vector<QueryLesson> LessonReader::of_case(Case& labelled, int max_pages) {
   const std::string scope = scratch_.add_scope(labelled.steps);
   std::vector<QueryLesson> lessons;
   for (const LabelledQuery& query : labelled.queries) {
-    Recall unused;
-    const Shortlist shortlist = recaller_.read_shortlist(
-        query.text, {.scope = scope, .filter = query.filter, .peek = true, .max_pages = max_pages},
-        unused);
-    if (shortlist.boxes.empty() || !shortlist.question.names_something()) continue;
+    const Shortlist shortlist = recaller_.read(
+        query.text, {.scope = scope, .filter = query.filter, .peek = true, .max_pages = max_pages});
+    const Question question(shortlist.plan);
+    if (shortlist.boxes.empty() || !question.names_something()) continue;
     const std::vector<int> targets =
         span_targets(Evidence(labelled, query), query, shortlist.boxes);
-    const bool located = recaller_.options().locator != nullptr;
-    lessons.push_back({span_lesson(shortlist, targets, located), !query.evidence.empty()});
-    if (located && Digest().add(query.text).add(scope).number() % kOneBlindIn == 0)
-      lessons.push_back({span_lesson(shortlist, targets, false), !query.evidence.empty()});
+    const bool located = shortlist.known_to_ranker;
+    const auto teach = [&](bool with_locator) {
+      lessons.push_back({span_lesson(question, shortlist, targets, with_locator),
+                         question.vocabulary(), query.related || !query.evidence.empty()});
+      if (query.related && query.evidence.empty()) lessons.back().spans.weight = 0;
+    };
+    teach(located);
+    if (located && Digest().add(query.text).add(scope).number() % kOneBlindIn == 0) teach(false);
   }
   return lessons;
 }
@@ -106,7 +109,7 @@ std::vector<Lesson> LessonReader::of_run(std::vector<Step>& episode) {
   for (const int window : kTaughtWindows) {
     for (const Turn& turn : find_turns(episode, window)) {
       const Step& first = episode[turn.begin];
-      Lead unused;
+      PlanHints unused;
       const DescribedValues values = describe_values(recaller_.read_past(
           read_window(Storage::of(scratch_.bank().store()), {.last_steps = window},
                       {.scope = scope, .asker = first.episode, .filter = {.before = first.id}}),

@@ -3,17 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "bank/recaller.h"
 #include "lab/samples/cases.h"
 #include "lab/samples/scratch_bank.h"
 #include "lab/training/network_fit.h"
+#include "recall/recall.h"
+#include "recall/score/confidence_features.h"
 
 namespace ocrmem {
 
 // What one labelled query teaches.
 struct QueryLesson {
   Lesson spans;
-  bool answerable;
+  Vocabulary vocabulary;
+  bool bears_on_it;
 };
 
 // Reads histories as a recall does, so that the ranker is trained on what it will be given.

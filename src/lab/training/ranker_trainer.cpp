@@ -9,7 +9,7 @@
 #include "lab/samples/turns.h"
 #include "lab/training/ranker_lessons.h"
 #include "ocrmem/experimental/training.h"
-#include "rank/rows.h"
+#include "recall/spans/rows.h"
 
 namespace ocrmem::experimental {
 namespace {
@@ -126,10 +126,10 @@ class RankerTrainer {
     for (std::size_t i = 0; i < lessons.size(); ++i) {
       std::vector<SpanFeatures> rows(lessons[i].targets.size());
       std::memcpy(rows.data(), lessons[i].rows.data(), rows.size() * sizeof(SpanFeatures));
-      const std::vector recall{
-          describe_recall(rows, weights_.spans.probabilities(lessons[i].rows))};
+      const std::vector recall{describe_recall(queries_[i].vocabulary, rows,
+                                               weights_.spans.probabilities(lessons[i].rows))};
       lessons[i] = {{floats_of(recall).begin(), floats_of(recall).end()},
-                    {queries_[i].answerable ? 0 : Lesson::kWrong},
+                    {queries_[i].bears_on_it ? 0 : Lesson::kWrong},
                     {1}};
     }
     fit_part("confidence", kConfidencePart, weights_.confidence, lessons);

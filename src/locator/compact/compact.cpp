@@ -7,7 +7,6 @@
 #include "locator/compact/describe.h"
 #include "locator/compact/network.h"
 #include "locator/lazy.h"
-#include "locator/ranked.h"
 
 namespace ocrmem {
 namespace compact {
@@ -46,7 +45,7 @@ class CompactLocator final : public Locator {
     std::vector<float> chances;
     if (!input.boxes.empty()) chances = network_->logits(input);
     for (float& value : chances) value = 1 / (1 + std::exp(-value));
-    Location location;
+    Location location{.known_to_ranker = true};
     add_pages(request.pages, chances.data(), location);
     return location;
   }
@@ -56,11 +55,6 @@ class CompactLocator final : public Locator {
   std::shared_ptr<const CompactNetwork> network_;
   PriorWeights prior_;
   PriorWeights encoder_prior_;
-};
-
-class LazyCompactLocator final : public LazyLocator, public FeedsRanker {
- public:
-  using LazyLocator::LazyLocator;
 };
 
 }  // namespace
@@ -89,7 +83,7 @@ Input observe(const Reader& reader, const LocateRequest& request) {
 }  // namespace compact
 
 std::shared_ptr<Locator> make_compact_locator(const ModelOptions& options) {
-  return std::make_shared<compact::LazyCompactLocator>("compact", [options] {
+  return std::make_shared<LazyLocator>("compact", [options] {
     return std::make_shared<compact::CompactLocator>(compact::read_weights(options.model), options);
   });
 }

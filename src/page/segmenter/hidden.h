@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ocrmem/segmenter.h"
+#include "page/segmenter/segmenter.h"
 
 namespace ocrmem {
 

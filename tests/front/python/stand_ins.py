@@ -32,7 +32,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         """A hub whose DeepSeek-OCR is the tiny one."""
         file = TINY_DEEPSEEK / self.path.rsplit("/", 1)[1]
         body = file.read_bytes() if file.is_file() else b"{}"
-        self.reply(200, body, [("X-Repo-Commit", "0" * 40), ("X-Linked-Etag", hashlib.sha256(body).hexdigest())])
+        self.reply(
+            200,
+            body,
+            [("X-Repo-Commit", "0" * 40), ("X-Linked-Etag", hashlib.sha256(body).hexdigest())],
+        )
 
     do_HEAD = do_GET
 

@@ -9,7 +9,12 @@ import subprocess
 import pytest
 
 ROOT = pathlib.Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", ROOT / "models/README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "models/README.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 
 
 def examples_in(page):
@@ -27,7 +32,12 @@ def make_home(folder):
 
 
 def run(command, home):
-    variables = os.environ | {"HOME": str(home), "TZ": "UTC", "CLAUDE_PROJECT_DIR": "", "CLAUDE_CONFIG_DIR": ""}
+    variables = os.environ | {
+        "HOME": str(home),
+        "TZ": "UTC",
+        "CLAUDE_PROJECT_DIR": "",
+        "CLAUDE_CONFIG_DIR": "",
+    }
     variables.pop("OCRMEM_BANK", None)
     return subprocess.run(
         f"exec 2>&1; {command}", shell=True, cwd=home, env=variables, capture_output=True, text=True

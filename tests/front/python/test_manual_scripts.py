@@ -33,11 +33,18 @@ def fill_home(home):
     shutil.copy(ROOT / "examples/embed.c", home)
     (home / "test_task").mkdir()
     shutil.copy(ROOT / "tests/fixtures/mind2web.json", home / "test_task")
-    facts = [f"The {thing} is in bay {n}." for n, thing in enumerate(["pump", "gate", "valve", "door"])]
+    facts = [
+        f"The {thing} is in bay {n}." for n, thing in enumerate(["pump", "gate", "valve", "door"])
+    ]
     steps = [{"id": str(n), "text": fact} for n, fact in enumerate(facts)]
     query = {"text": "where is the pump?", "evidence": ["0"], "answer": "bay 0"}
     (home / "cases.jsonl").write_text(json.dumps({"id": "c", "steps": steps, "queries": [query]}))
-    question = {"_id": "q", "question": query["text"], "answer": "bay 0", "context": [["Depot", facts]]}
+    question = {
+        "_id": "q",
+        "question": query["text"],
+        "answer": "bay 0",
+        "context": [["Depot", facts]],
+    }
     for name in "hotpot_train_v1.1.json", "hotpot_dev_distractor_v1.json":
         (home / name).write_text(json.dumps([question | {"supporting_facts": [["Depot", 0]]}]))
 
@@ -51,11 +58,20 @@ def samples_for_training(home):
         (home / "train" / file.name).write_text("".join(file.read_text().splitlines(True)[:3]))
     logs = [f"{name}.jsonl" for name in ("claude-code", "swe", "retail", "airline")]
     for name in logs:
-        (home / name).write_text("".join((TRAIN / "runs/train" / name).read_text().splitlines(True)[:100]))
+        (home / name).write_text(
+            "".join((TRAIN / "runs/train" / name).read_text().splitlines(True)[:100])
+        )
     ids = {json.loads(line)["id"] for line in (home / logs[0]).read_text().splitlines()}
     asked = (TRAIN / "questions/train.jsonl").read_text().splitlines(True)
-    (home / "questions.jsonl").write_text("".join(q for q in asked if json.loads(q).get("source") in ids))
-    return {"train": "train", "logs": " ".join(logs), "questions": "questions.jsonl", "replayed": "swe.jsonl"}
+    (home / "questions.jsonl").write_text(
+        "".join(q for q in asked if json.loads(q).get("source") in ids)
+    )
+    return {
+        "train": "train",
+        "logs": " ".join(logs),
+        "questions": "questions.jsonl",
+        "replayed": "swe.jsonl",
+    }
 
 
 @pytest.mark.parametrize("block", BLOCKS)
@@ -98,14 +114,24 @@ def test_each_script_runs(block, request, tmp_path):
             blanks[f"http://localhost:{port}"] = url
         opening += "llama-server() { :; }\n"  # The stand-in is serving already.
         if "pull deepseek" in block:
-            variables |= {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
+            variables |= {
+                "HF_ENDPOINT": url,
+                "HF_HOME": str(tmp_path / "hub"),
+                "HF_HUB_CACHE": str(tmp_path / "hub"),
+            }
             # Its weights are random, so this must find that it cannot read.
-            blanks["verify --device cpu"] = "verify --device cpu 2>&1 | cat >verified || grep misread verified"
+            blanks["verify --device cpu"] = (
+                "verify --device cpu 2>&1 | cat >verified || grep misread verified"
+            )
         for blank, filling in blanks.items():
             block = block.replace(blank, filling)
         # A list that is joined by && does not stop the shell when its first part fails.
         script = opening + block.replace("&&\n", "\n")
         done = subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=variables, capture_output=True, text=True
+            ["bash", "-eo", "pipefail", "-c", script],
+            cwd=tmp_path,
+            env=variables,
+            capture_output=True,
+            text=True,
         )
     assert done.returncode == 0, (done.stdout + done.stderr)[-3000:]

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "recall/score/network.h"
+
+namespace ocrmem {
+
+struct RankerWeights {
+  Network spans;       // SpanFeatures: does the span answer the query?
+  Network values;      // ValueFeatures: will the next call need the value?
+  Network confidence;  // ConfidenceFeatures: does the history bear on the query?
+};
+
+// An empty path gives the weights that are compiled into the library.
+RankerWeights read_ranker(const std::filesystem::path& path);
+void write_ranker(const RankerWeights& weights, const std::filesystem::path& path);
+
+}  // namespace ocrmem
