@@ -14,6 +14,11 @@ TEST_F(Properties, HoldForALocatorThatPointsAtEverything) {
   check_random_recalls(bank);
 }
 
+TEST_F(Properties, HoldForTheRankerAfterAnyLocator) {
+  MemoryBank bank = open({.text_locator = make_bm25_locator()});
+  check_random_recalls(bank);
+}
+
 TEST_F(Properties, FillingAnotherScopeChangesNoScore) { check_that_scopes_are_apart(bank_); }
 
 }  // namespace

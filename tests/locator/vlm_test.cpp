@@ -64,6 +64,7 @@ TEST_F(VlmTest, TakesProbabilitiesFromLogprobs) {
   EXPECT_THAT(location.probabilities.at(0),
               ElementsAre(FloatNear(0.75F, 1e-5F), FloatNear(0.011F, 1e-3F)));
   EXPECT_EQ(location.visual_tokens, 300);
+  EXPECT_TRUE(location.has_probabilities);
   const Request request = server_.requests().at(0);
   EXPECT_EQ(request.path, "/v1/chat/completions");
   EXPECT_EQ(request.headers.at("Authorization"), "Bearer secret");
@@ -118,8 +119,8 @@ TEST_F(VlmTest, DropsOnlyTheFieldThatIsRefusedAndRemembersIt) {
 }
 
 TEST_F(VlmTest, SkipsAThought) {
-  for (const char* opening : {"<think>", ""}) {
-    const std::string thought = opening + std::string(R"(Is it [1]? {"1": 1, "2": 0}</think>)");
+  for (const auto& [opening, closing] : {std::pair("<think>", "</think>"), {"", "</think>"}, {"[THINK]a {b", "[/THINK]"}}) {
+    const std::string thought = opening + std::string(R"(Is it [1]? {"1": 1, "2": 0})") + closing;
     always(says(thought + "[2]"));
     EXPECT_THAT(locate().probabilities.at(0), ElementsAre(0, 1));
     always(says("", {token(thought), token(R"({"1": 0, "2": 1})")}));
@@ -197,10 +198,20 @@ TEST_F(VlmTest, SendsPagesTogether) {
   EXPECT_THAT(locate(4).probabilities, AllOf(SizeIs(4), Each(ElementsAre(1, 0))));
 }
 
+TEST_F(CliTest, LogprobsThatAreAllZeroAreReportedAsNoProbabilities) {
+  const MockServer server([](const Request&) {
+    return says("", {token("{\"1\":"), token(" 1", {{" 1", 1}, {" 0", 1}}), token("}")});
+  });
+  out({"add", "valve"});
+  const auto result = json({"recall", "--locator", "vlm", "--vlm-url", server.url(), "--vlm-model", "m", "valve"});
+  EXPECT_EQ(result["has_probabilities"], false);
+  EXPECT_EQ(result["hits"][0]["locator_score"], 1);
+}
+
 TEST_F(CliTest, OnlyTheVlmLocatorUsesTheServer) {
   const MockServer server([](const Request&) { return says("[1]"); });
   out({"add", "valve"});
-  out({"recall", "--locator", "bm25", "--vlm-url", server.url(), "--vlm-model", "m", "valve"});
+  EXPECT_THAT(run({"recall", "--locator", "bm25", "--vlm-url", server.url(), "valve"}).err, HasSubstr("does not use"));
   EXPECT_THAT(server.requests(), IsEmpty());
   EXPECT_THAT(run({"recall", "--locator", "vlm", "valve"}).err, HasSubstr("URL"));
   EXPECT_EQ(json({"recall", "--locator", "vlm", "--vlm-url", server.url(), "--vlm-model", "m",

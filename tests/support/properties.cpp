@@ -1,5 +1,7 @@
 #include "support/properties.h"
 
+#include <climits>
+
 #include "ocrmem/json.h"
 #include "support/testing.h"
 
@@ -67,13 +69,18 @@ void check_random_recalls(MemoryBank& bank) {
   fill(bank, "b", random);
   int hits = 0;
   for (int round = 0; round < 150; ++round) {
-    const RecallOptions options{.scope = "a",
+    RecallOptions options{.scope = "a",
                                 .filter = random_filter(random),
                                 .budget_tokens = static_cast<int>(random() % 2000),
-                                .top_k = static_cast<int>(random() % 20),
                                 .shortlist = round % 5 != 0,
                                 .max_pages = static_cast<int>(1 + random() % 8)};
+    if (random() % 3 == 0) options.top_k = static_cast<int>(random() % 20);
+    if (random() % 4 == 0) options.limit = static_cast<int>(random() % 6);
+    std::vector<Step> allowed = steps;
+    std::erase_if(allowed, [&](const Step& step) { return !allows(options.filter, step); });
+    ASSERT_EQ(ids_of(bank.store().list({"a", options.filter})), ids_of(allowed));
     const Recall recall = bank.recall("valve " + random_text(random, 4), options);
+    ASSERT_LE(std::ssize(recall.hits), options.limit.value_or(INT_MAX));
     ASSERT_LE(recall.tokens, options.budget_tokens);
     ASSERT_EQ(recall.tokens, estimate_tokens(recall.text));
     for (const Hit& hit : recall.hits) {

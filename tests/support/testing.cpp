@@ -76,12 +76,15 @@ Location uniform(const LocateRequest& request, float probability) {
 }
 
 MemoryBank BankTest::open(BankOptions options) const {
-  if (!options.locator && !options.text_locator) options.text_locator = make_bm25_locator();
+  if (!options.locator && !options.text_locator) {
+    options.text_locator = make_bm25_locator();
+    options.scorer = Scorer::kWholeBoxes;
+  }
   return MemoryBank::open(path_, options);
 }
 
 MemoryBank BankTest::open(FakeLocator::Answer answer) const {
-  return open({.locator = std::make_shared<FakeLocator>(std::move(answer))});
+  return open({.locator = std::make_shared<FakeLocator>(std::move(answer)), .scorer = Scorer::kWholeBoxes});
 }
 
 }  // namespace ocrmem::test

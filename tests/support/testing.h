@@ -55,7 +55,7 @@ class FakeLocator final : public Locator {
 
 Location uniform(const LocateRequest& request, float probability);
 
-// A new bank, with the bm25 locator.
+// A new bank, whose whole boxes the bm25 locator scores.
 class BankTest : public testing::Test {
  protected:
   MemoryBank open(BankOptions options = {}) const;

@@ -70,6 +70,7 @@ def samples_for_training(home):
         "train": "train",
         "logs": " ".join(logs),
         "questions": "questions.jsonl",
+        "reversals": "questions.jsonl",
         "replayed": "swe.jsonl",
     }
 

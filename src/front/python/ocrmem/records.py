@@ -71,6 +71,7 @@ class Recall(Block):
     visual_tokens: int
     confidence: float = 0  # That the history holds something that bears on the query.
     damaged: tuple[str, ...] = ()  # The ids of steps whose changed text was left out.
+    has_probabilities: bool = True  # False if the locator said only yes or no to each box.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
