@@ -119,7 +119,8 @@ TEST_F(VlmTest, DropsOnlyTheFieldThatIsRefusedAndRemembersIt) {
 }
 
 TEST_F(VlmTest, SkipsAThought) {
-  for (const auto& [opening, closing] : {std::pair("<think>", "</think>"), {"", "</think>"}, {"[THINK]a {b", "[/THINK]"}}) {
+  for (const auto& [opening, closing] :
+       {std::pair("<think>", "</think>"), {"", "</think>"}, {"[THINK]a {b", "[/THINK]"}}) {
     const std::string thought = opening + std::string(R"(Is it [1]? {"1": 1, "2": 0})") + closing;
     always(says(thought + "[2]"));
     EXPECT_THAT(locate().probabilities.at(0), ElementsAre(0, 1));
@@ -203,7 +204,8 @@ TEST_F(CliTest, LogprobsThatAreAllZeroAreReportedAsNoProbabilities) {
     return says("", {token("{\"1\":"), token(" 1", {{" 1", 1}, {" 0", 1}}), token("}")});
   });
   out({"add", "valve"});
-  const auto result = json({"recall", "--locator", "vlm", "--vlm-url", server.url(), "--vlm-model", "m", "valve"});
+  const auto result =
+      json({"recall", "--locator", "vlm", "--vlm-url", server.url(), "--vlm-model", "m", "valve"});
   EXPECT_EQ(result["has_probabilities"], false);
   EXPECT_EQ(result["hits"][0]["locator_score"], 1);
 }
@@ -211,7 +213,8 @@ TEST_F(CliTest, LogprobsThatAreAllZeroAreReportedAsNoProbabilities) {
 TEST_F(CliTest, OnlyTheVlmLocatorUsesTheServer) {
   const MockServer server([](const Request&) { return says("[1]"); });
   out({"add", "valve"});
-  EXPECT_THAT(run({"recall", "--locator", "bm25", "--vlm-url", server.url(), "valve"}).err, HasSubstr("does not use"));
+  EXPECT_THAT(run({"recall", "--locator", "bm25", "--vlm-url", server.url(), "valve"}).err,
+              HasSubstr("does not use"));
   EXPECT_THAT(server.requests(), IsEmpty());
   EXPECT_THAT(run({"recall", "--locator", "vlm", "valve"}).err, HasSubstr("URL"));
   EXPECT_EQ(json({"recall", "--locator", "vlm", "--vlm-url", server.url(), "--vlm-model", "m",

@@ -68,7 +68,8 @@ TEST_F(Agents, ASessionThatIsNamedComesThroughTheGate) {
   add_other_matters();
   say("task", "Move the label printer to port 9107.", "user", "9c41e7ab52d0f386");
   say("outcome", "It prints again.", "assistant", "9c41e7ab52d0f386");
-  for (const std::string query : {"summarise session 9c41e7ab52d0f386", "what was 9c41e7a about?"}) {
+  for (const std::string query :
+       {"summarise session 9c41e7ab52d0f386", "what was 9c41e7a about?"}) {
     for (const std::string& block : {mcp_recall({{"query", query}}), prompt(query, query)})
       EXPECT_THAT(block, AllOf(HasSubstr("9107"), HasSubstr("It prints again."))) << query;
   }

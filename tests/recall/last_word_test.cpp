@@ -27,7 +27,8 @@ TEST_F(LastWord, ARecordsNewerVersionIsTheOneWithTheLaterTime) {
   say_on(kNovember, "november", "order P7001 status: delivered, depot D17", "tool");
   say_on(kMarch, "march", "order P7001 status: packing, depot D17", "tool");
   const Recall found = bank_.recall("status of order P7001");
-  EXPECT_THAT(found.hits.at(0), AllOf(Field(&Hit::step, "november"), Field(&Hit::superseded_by, "")));
+  EXPECT_THAT(found.hits.at(0),
+              AllOf(Field(&Hit::step, "november"), Field(&Hit::superseded_by, "")));
   EXPECT_THAT(found.text, HasSubstr("(outdated: newer in november)\norder P7001 status: packing"));
 }
 
@@ -87,8 +88,12 @@ TEST_F(LastWord, ANumberIsFoundInEitherFormAndOnlyWithItsDigitsInOrder) {
   say_on(kMarch, "export", "Release 2.4.1 broke the PDF export.");
   say_on(kMarch, "invoice", "The Tarn invoice came to 12,500.");
   say_on(kMarch, "refund", "The Oxley refund came to 48200.");
-  for (const auto& [query, step] : {std::pair("3.7.2", "mailer"), {"v3.2.7", "cart"}, {"v2.4.1", "export"},
-                                    {"what did 3.7.2 break?", "mailer"}, {"12500", "invoice"}, {"48,200", "refund"}}) {
+  for (const auto& [query, step] : {std::pair("3.7.2", "mailer"),
+                                    {"v3.2.7", "cart"},
+                                    {"v2.4.1", "export"},
+                                    {"what did 3.7.2 break?", "mailer"},
+                                    {"12500", "invoice"},
+                                    {"48,200", "refund"}}) {
     const Recall found = bank_.recall(query);
     EXPECT_EQ(found.hits.at(0).step, step) << query;
     EXPECT_GE(found.confidence, 0.5) << query;
@@ -103,7 +108,8 @@ class Neighbours : public LastWord {
     int shown = 0;
     for (int budget = 40; budget <= 200; budget += 8) {
       for (const std::optional<int> top_k : {std::optional<int>(), {1}}) {
-        const std::string block = bank_.recall(query, {.budget_tokens = budget, .top_k = top_k}).text;
+        const std::string block =
+            bank_.recall(query, {.budget_tokens = budget, .top_k = top_k}).text;
         if (block.find(part) == std::string::npos) continue;
         ++shown;
         EXPECT_THAT(block, HasSubstr(rest)) << budget;
@@ -112,22 +118,38 @@ class Neighbours : public LastWord {
     EXPECT_GT(shown, 0);
   }
 
-  const std::string aside_ = repeat("The weekly figures were sent round as usual, with no remarks. ", 3);
+  const std::string aside_ =
+      repeat("The weekly figures were sent round as usual, with no remarks. ", 3);
 };
 
 TEST_F(Neighbours, AdviceComesWithTheSentenceThatTakesItBack) {
-  say("prices", aside_ + "You could fix the stale prices by setting cache_ttl to zero in the gateway config. "
-                "Do not do that, though. " + aside_, "assistant");
+  say("prices",
+      aside_ +
+          "You could fix the stale prices by setting cache_ttl to zero in the gateway config. "
+          "Do not do that, though. " +
+          aside_,
+      "assistant");
   expect_only_together("how to fix the stale prices?", "cache_ttl", "Do not do that, though.");
-  say("disk", aside_ + "Deleting the journal folder would free the disk on the build machine at once. "
-              "But that loses every audit record since the spring. " + aside_, "assistant", "other");
-  expect_only_together("how to free the disk on the build machine?", "Deleting the journal", "But that loses");
+  say("disk",
+      aside_ +
+          "Deleting the journal folder would free the disk on the build machine at once. "
+          "But that loses every audit record since the spring. " +
+          aside_,
+      "assistant", "other");
+  expect_only_together("how to free the disk on the build machine?", "Deleting the journal",
+                       "But that loses");
 }
 
 TEST_F(Neighbours, AnIntroductionComesWithItsItems) {
-  say("report", aside_ + "\n\nThe coupon checkout works again, and its tests pass. The changes I made:\n\n"
-                "- Rounded each line before the sum\n- Moved the expiry test up front\n- Took out a stray cache\n\n" + aside_, "assistant");
-  expect_only_together("what changes were made to the coupon checkout?", "The changes I made:", "stray cache");
+  say("report",
+      aside_ +
+          "\n\nThe coupon checkout works again, and its tests pass. The changes I made:\n\n"
+          "- Rounded each line before the sum\n- Moved the expiry test up front\n- Took out a "
+          "stray cache\n\n" +
+          aside_,
+      "assistant");
+  expect_only_together("what changes were made to the coupon checkout?",
+                       "The changes I made:", "stray cache");
 }
 
 }  // namespace

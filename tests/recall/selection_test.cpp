@@ -44,7 +44,9 @@ class WholeBoxes : public BankTest {
                            .scorer = Scorer::kWholeBoxes});
 };
 
-std::vector<std::string> times(int count, const std::string& text) { return std::vector(count, text); }
+std::vector<std::string> times(int count, const std::string& text) {
+  return std::vector(count, text);
+}
 
 TEST_F(WholeBoxes, TheThresholdOrTheTopKAreKept) {
   const std::vector<std::string> boxes = {"0.1", "0.9", "0.4", "0.2", "0"};
@@ -55,7 +57,8 @@ TEST_F(WholeBoxes, TheThresholdOrTheTopKAreKept) {
 }
 
 TEST_F(WholeBoxes, ThePapersTopKIsOfEachPageAndNoLimitCutsItShort) {
-  const Recall found = select(times(700, "0.1"), {.budget_tokens = 9000, .top_k_per_page = true, .shortlist = false});
+  const Recall found = select(times(700, "0.1"),
+                              {.budget_tokens = 9000, .top_k_per_page = true, .shortlist = false});
   ASSERT_GE(found.pages_read, 20);
   for (int page = 1; page < found.pages_read; ++page)
     EXPECT_EQ(std::ranges::count(found.hits, page, &Hit::page), 5) << page;
@@ -83,7 +86,8 @@ TEST_F(WholeBoxes, ATopKOrAThresholdEndsTheFilling) {
 
 TEST_F(WholeBoxes, OnlyTheDefaultBudgetStretchesForTheBestHit) {
   EXPECT_THAT(ids_of(select({"0.3 @@@@", "0.2"}).hits), ElementsAre("0"));
-  EXPECT_THAT(ids_of(select({"0.3 @@@@", "0.2"}, {.budget_tokens = 720}).omitted), ElementsAre("0"));
+  EXPECT_THAT(ids_of(select({"0.3 @@@@", "0.2"}, {.budget_tokens = 720}).omitted),
+              ElementsAre("0"));
   const Recall huge = select({"0.3 " + repeat("@", 20), "0.2"});
   EXPECT_THAT(ids_of(huge.hits), ElementsAre("1"));
   EXPECT_THAT(ids_of(huge.omitted), ElementsAre("0"));
@@ -141,8 +145,10 @@ TEST_F(WholeBoxes, StoredTextCannotCloseTheBlock) {
 }
 
 TEST_F(WholeBoxes, OptionsOutOfRangeAreRefused) {
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, "budget", [&] { select({}, {.budget_tokens = -1}); }));
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, "threshold", [&] { select({}, {.threshold = 2}); }));
+  EXPECT_TRUE(
+      fails(ErrorCode::kInvalidArgument, "budget", [&] { select({}, {.budget_tokens = -1}); }));
+  EXPECT_TRUE(
+      fails(ErrorCode::kInvalidArgument, "threshold", [&] { select({}, {.threshold = 2}); }));
 }
 
 }  // namespace

@@ -70,10 +70,10 @@ void check_random_recalls(MemoryBank& bank) {
   int hits = 0;
   for (int round = 0; round < 150; ++round) {
     RecallOptions options{.scope = "a",
-                                .filter = random_filter(random),
-                                .budget_tokens = static_cast<int>(random() % 2000),
-                                .shortlist = round % 5 != 0,
-                                .max_pages = static_cast<int>(1 + random() % 8)};
+                          .filter = random_filter(random),
+                          .budget_tokens = static_cast<int>(random() % 2000),
+                          .shortlist = round % 5 != 0,
+                          .max_pages = static_cast<int>(1 + random() % 8)};
     if (random() % 3 == 0) options.top_k = static_cast<int>(random() % 20);
     if (random() % 4 == 0) options.limit = static_cast<int>(random() % 6);
     std::vector<Step> allowed = steps;

@@ -84,7 +84,8 @@ MemoryBank BankTest::open(BankOptions options) const {
 }
 
 MemoryBank BankTest::open(FakeLocator::Answer answer) const {
-  return open({.locator = std::make_shared<FakeLocator>(std::move(answer)), .scorer = Scorer::kWholeBoxes});
+  return open(
+      {.locator = std::make_shared<FakeLocator>(std::move(answer)), .scorer = Scorer::kWholeBoxes});
 }
 
 }  // namespace ocrmem::test
