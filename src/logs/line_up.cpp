@@ -184,6 +184,7 @@ class Matching {
       fit.has_unmatched_old |= known_[j].is_old && !is_taken_[j];
     }
     bool known_follows = false;
+    bool placed_follows = false;
     bool old_follows = false;
     for (std::size_t i = offered_.size(); i-- > 0;) {
       Offered& each = offered_[i];
@@ -192,6 +193,8 @@ class Matching {
         each.presence = partner.id.empty() ? Presence::kForgotten : Presence::kStored;
         each.stored_id = partner.id;
         old_follows |= partner.is_old;
+        // Nothing says whether a loose grave came before the thread's last placed step.
+        fit.reaches_end |= partner.is_loose && partner.id.empty();
       }
       const bool is_new = each.presence == Presence::kAbsent;
       each.is_late = is_new && known_follows;
@@ -199,7 +202,8 @@ class Matching {
       if (each.is_aside) continue;
       known_follows |= !is_new;
       ++(is_new ? fit.added : fit.matched);
-      fit.late += each.is_late ? 1 : 0;
+      fit.late += is_new && placed_follows ? 1 : 0;
+      placed_follows |= !is_new && (partners_[i] == kUnpaired || !known_[partners_[i]].is_loose);
       fit.forgotten += each.presence == Presence::kForgotten ? 1 : 0;
     }
     if (arrival_ == Arrival::kHooked) forget_gaps();

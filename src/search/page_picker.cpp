@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "page/renderer/layout.h"
@@ -18,6 +20,15 @@ constexpr std::size_t kRankedPerPage = 64;
 // While others want places, one step gets at most this fraction of them. So do all system steps
 // together, and all searches of this memory: they repeat, and match many queries.
 constexpr int kStepShareDivisor = 4;
+// What makes a pageful likely to hold the answer, beside the score of its best segment. These were
+// fitted to questions about sessions: an answer is mostly said by the user or the agent, in the
+// episode that matches best, and often not in the segment that has the query's words.
+constexpr float kWorthOfSpeech = 0.35F;  // Of the query's best score, for having any.
+constexpr float kShareOfBestSpeech = 0.4F;
+constexpr float kShareOfAllTerms = 1;
+constexpr float kShareOfEpisode = 1.5F;
+constexpr std::size_t kSurePagefuls = 4;  // They keep their places.
+constexpr std::size_t kReorderedPerPage = 16;
 
 }  // namespace
 
@@ -78,7 +89,10 @@ class PagePicker::Basket {
 std::vector<PlannedPage> PagePicker::best_pages(int max_pages) const {
   Basket basket(*this, max_pages);
   const std::size_t count = kRankedPerPage * max_pages;
-  const std::vector<int> by_words = best_segments(count, scores_.index.score);
+  std::vector<int> by_words = best_segments(count, scores_.index.score);
+  if (scores_.wanted.empty())
+    reorder_by_surroundings(
+        std::span(by_words).first(std::min(by_words.size(), kReorderedPerPage * max_pages)));
   std::vector<int> by_meaning;
   if (scores_.similarity_by_number) {
     std::vector<float> allowed(catalog_.segments().size());
@@ -138,6 +152,36 @@ std::vector<int> PagePicker::best_segments(std::size_t count, std::span<const fl
   std::sort(ranked.begin(), last, std::greater());
   for (std::size_t i = 0; i < segments.size(); ++i) segments[i] = ranked[i].second;
   return segments;
+}
+
+// `segments` come best first, each for its pageful.
+void PagePicker::reorder_by_surroundings(std::span<int> segments) const {
+  const std::vector<float>& scores = scores_.index.score;
+  absl::flat_hash_map<int, float> best_of_episode;
+  std::vector<std::pair<float, int>> ranked;
+  for (const int best : segments) {
+    const int pageful = catalog_.segments()[best].pageful;
+    TermSet held = 0;
+    float speech = 0;
+    for (const int segment : catalog_.segments_of(pageful)) {
+      held |= scores_.index.terms[segment];
+      const Voice voice = catalog_.steps()[catalog_.segments()[segment].step].voice;
+      if ((voice == Voice::kUser || voice == Voice::kAgent) && filter_.allows_segment(segment))
+        speech = std::max(speech, kWorthOfSpeech * scores[segments.front()] +
+                                      kShareOfBestSpeech * scores[segment]);
+    }
+    const int episode = catalog_.pagefuls()[pageful].episode;
+    float worth =
+        scores[best] + speech +
+        kShareOfEpisode * best_of_episode.try_emplace(episode, scores[best]).first->second;
+    for (; held != 0; held &= held - 1) {
+      const QueryTerm& term = scores_.terms[std::countr_zero(held)];
+      worth += kShareOfAllTerms * term.rarity * term.emphasis;
+    }
+    ranked.emplace_back(worth, best);
+  }
+  std::ranges::sort(ranked | std::views::drop(kSurePagefuls), std::greater());
+  std::ranges::copy(ranked | std::views::values, segments.begin());
 }
 
 // Zero if the filter leaves nothing of it.

@@ -16,6 +16,7 @@ struct SegmentScores {
   IndexMatches index{0};
   std::optional<std::vector<float>> similarity_by_number{};
   std::vector<int> wanted{};  // Segments that the caller asks for, best first.
+  std::span<const QueryTerm> terms{};
 };
 
 struct Asker {
@@ -39,6 +40,7 @@ class PagePicker {
 
   std::optional<float> similarity(int segment) const;
   std::vector<int> best_segments(std::size_t count, std::span<const float> scores) const;
+  void reorder_by_surroundings(std::span<int> segments) const;
   int drawn_height(int pageful) const;
   bool is_whole_episode(int pageful) const;
   std::optional<int> steps_ago(int segment) const;

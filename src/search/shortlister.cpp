@@ -73,6 +73,7 @@ Plan Shortlister::plan(std::string_view query, const SearchOptions& options, boo
   Plan plan{.scope = catalog.scope(), .revision = catalog.revision()};
   scores.index = scored ? scope->index.match(storage_, catalog, filter, query, plan)
                         : IndexMatches(catalog.segments().size());
+  scores.terms = plan.terms;
   for (const std::uint32_t number : hints.wanted) {
     if (const int segment = catalog.segment_index(number); segment != kNone)
       scores.wanted.push_back(segment);

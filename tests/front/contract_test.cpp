@@ -8,9 +8,9 @@ TEST_F(CliTest, ARecallHasEveryFieldOfTheContract) {
        "valve 7 shut"});
   auto result = json({"recall", "--locator", "bm25", "valve"});
   auto& hit = result.at("hits").at(0);
-  EXPECT_EQ(hit["score"], hit["locator_score"]);
+  EXPECT_GT(hit["locator_score"], 0.4);
   EXPECT_GT(hit["score"], 0.4);
-  EXPECT_EQ(result["confidence"], hit["score"]);
+  EXPECT_GT(result["confidence"], 0.5);
   result["confidence"] = hit["score"] = hit["locator_score"] = 1;
   EXPECT_EQ(result["tokens"], estimate_tokens(result["text"].get<std::string>()));
   EXPECT_EQ(result["text"], out({"recall", "--locator", "bm25", "valve"}));

@@ -17,7 +17,8 @@ const Figure& figure(const EvalGroup& group, std::string_view name) {
 class Evaluation : public testing::Test {
  protected:
   TempFolder folder_;
-  EvalOptions options_{.bank = {.text_locator = make_bm25_locator()}};
+  EvalOptions options_{
+      .bank = {.text_locator = make_bm25_locator(), .scorer = Scorer::kWholeBoxes}};
   fs::path cases_ = folder_.write("cases.jsonl", R"({
     "steps": [{"id": "a", "episode": "1", "text": "valve 7"}, {"id": "b", "episode": "2", "text": "pump 9"},
               {"id": "c", "episode": "3", "text": "locker 52"}],
@@ -88,7 +89,8 @@ TEST_F(Evaluation, NeedlesTellAGoodLocatorFromABlindOne) {
     EXPECT_EQ(figure(find_needles(history, options_).at(0), "recall@1").mean, 100);
   }
   options_.bank = {.locator = std::make_shared<FakeLocator>(
-                       [](const LocateRequest& request) { return uniform(request, 0.5F); })};
+                       [](const LocateRequest& request) { return uniform(request, 0.5F); }),
+                   .scorer = Scorer::kWholeBoxes};
   const EvalGroup blind = find_needles(folder_ / "app.log", options_).at(0);
   EXPECT_LE(figure(blind, "recall@1").mean, 10);
   EXPECT_EQ(figure(blind, "false_alarms").mean, 100);
@@ -117,9 +119,9 @@ TEST_F(Evaluation, AReplayCountsOnlyValuesFromOutsideTheWindow) {
 }
 
 TEST_F(Evaluation, TheCommandPrintsATableOrJson) {
-  EXPECT_THAT(run_ocrmem({"eval", "--locator", "bm25", cases_}).out,
+  EXPECT_THAT(run_ocrmem({"eval", "--locator", "bm25", "--scorer", "boxes", cases_}).out,
               testing::ContainsRegex("recall@10 +75.0 ±49.0 +100.0"));
-  EXPECT_THAT(run_ocrmem({"eval", "--locator", "bm25", "--json", cases_}).out,
+  EXPECT_THAT(run_ocrmem({"eval", "--locator", "bm25", "--scorer", "boxes", "--json", cases_}).out,
               HasSubstr(R"("recall@10":{"mean":75.0,)"));
 }
 

@@ -70,7 +70,10 @@ TEST_F(Agents, ASessionThatIsNamedComesThroughTheGate) {
   say("outcome", "It prints again.", "assistant", "9c41e7ab52d0f386");
   for (const std::string query :
        {"summarise session 9c41e7ab52d0f386", "what was 9c41e7a about?"}) {
-    for (const std::string& block : {mcp_recall({{"query", query}}), prompt(query, query)})
+    const nlohmann::json event = {
+        {"hook_event_name", "UserPromptSubmit"}, {"session_id", query}, {"prompt", query}};
+    for (const std::string& block : {mcp_recall({{"query", query}}),
+                                     out({"hook", "--scope", "default"}, {.input = event.dump()})})
       EXPECT_THAT(block, AllOf(HasSubstr("9107"), HasSubstr("It prints again."))) << query;
   }
 }

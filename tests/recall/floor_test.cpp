@@ -15,7 +15,9 @@ double mean_of(const EvalGroup& group, std::string_view name) {
 }
 
 experimental::EvalOptions options_with(const std::string& locator, int budget_tokens) {
-  return {.bank = bank_options_from_json(nlohmann::json{{"locator", locator}}.dump()),
+  return {.bank = bank_options_from_json(nlohmann::json{
+              {"locator", locator}, {"scorer", locator == "bm25" ? "boxes" : "ranker"}}
+                                             .dump()),
           .recall = {.budget_tokens = budget_tokens}};
 }
 

@@ -141,11 +141,11 @@ TEST_F(Spans, TheViewerMarksWhatWasTaken) {
   EXPECT_THAT(out(with_verb("view")), HasSubstr("attention. <mark>" + taken + "</mark>Aisle"));
 }
 
-TEST_F(Spans, ThePaperPresetAndOtherLocatorsSelectWholeBoxes) {
+TEST_F(Spans, ThePaperPresetAndTheBoxScorerSelectWholeBoxes) {
   const std::string text =
       routine_sentences(1, 4) + "The compressor tripped. " + routine_sentences(5, 4);
   say("report", text);
-  const std::vector<std::vector<std::string>> choices = {{"--locator", "bm25"},
+  const std::vector<std::vector<std::string>> choices = {{"--scorer", "boxes"},
                                                          {"--preset", "paper"}};
   for (const auto& flags : choices) {
     const auto ask = [&](const char* budget) {

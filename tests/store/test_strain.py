@@ -84,7 +84,7 @@ def a_forget_holds_a_file(folder):
 def a_forget_holds_a_scope(server):
     url = server.new_database()
     run("add", url, "--episode", "old", "valve")
-    slow = "CREATE FUNCTION slow() RETURNS trigger AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END $$"
+    slow = "CREATE FUNCTION public.slow() RETURNS trigger AS $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END $$"
     server.sql(f"{slow} LANGUAGE plpgsql SET lock_timeout = 0", url)
     server.sql(
         "CREATE TRIGGER slow AFTER DELETE ON ocrmem.step EXECUTE FUNCTION public.slow()", url

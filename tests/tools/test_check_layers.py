@@ -7,7 +7,7 @@ import pytest
 TOOL = pathlib.Path(__file__).parents[2] / "tools/check_layers.py"
 HEADERS = [
     "src/base/text.h",
-    "src/rank/spans.h",
+    "src/recall/spans.h",
     "src/store/sqlite/connection.h",
     "src/torch/weights.h",
     "include/ocrmem/memory_bank.h",
@@ -17,12 +17,12 @@ HEADERS = [
 @pytest.mark.parametrize(
     "file, included, fault",
     [
-        ("src/rank/a.cpp", '"base/text.h"', ""),
+        ("src/recall/a.cpp", '"base/text.h"', ""),
         ("src/front/cli/a.cpp", '"ocrmem/memory_bank.h"', ""),
         ("src/torch/a.cpp", "<ATen/ATen.h>", ""),
         ("src/store/a.cpp", '"recall/spans.h"', "store may not use recall"),
-        ("src/store/a.cpp", "<rank/spans.h>", "store may not use rank"),
-        ("src/store/a.cpp", '"../rank/spans.h"', "name it from"),
+        ("src/store/a.cpp", "<recall/spans.h>", "store may not use recall"),
+        ("src/store/a.cpp", '"../recall/spans.h"', "name it from"),
         ("src/search/a.h", '"ocrmem/memory_bank.h"', "search may not use bank"),
         ("src/front/cli/a.cpp", '"base/text.h"', "only the public API"),
         ("include/ocrmem/logs.h", '"base/text.h"', "only public headers"),

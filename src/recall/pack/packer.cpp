@@ -69,7 +69,10 @@ class Packer {
 
   Selection keep(std::span<const std::size_t> chosen) && {
     SpansByBox whole;
-    for (const std::size_t box : chosen) whole[box] = all_spans(boxes_[box]);
+    for (const std::size_t box : chosen) {
+      for (const std::size_t each : {box, boxes_[box].correction.value_or(box)})
+        whole[each] = all_spans(boxes_[each]);
+    }
     std::vector<Hit> omitted;
     if (draft_.add(whole)) return std::move(*this).finish({}, false);
     for (const std::size_t box : chosen) {

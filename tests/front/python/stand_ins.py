@@ -24,7 +24,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if request.get("logprobs"):
             return self.reply(400, b'{"error": {"message": "logprobs are not supported"}}')
-        words = '{"relevant": [1]}' if "image_url" in json.dumps(request) else "Done."
+        words = '{"marks": [1]}' if "image_url" in json.dumps(request) else "Done."
         choice = {"message": {"role": "assistant", "content": words}, "finish_reason": "stop"}
         self.reply(200, json.dumps({"choices": [choice]}).encode())
 

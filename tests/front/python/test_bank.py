@@ -158,7 +158,8 @@ def test_confidence_and_its_floor(bank):
     assert withheld.confidence < 0.5
 
 
-def test_a_closed_bank_lets_go_of_its_files(path):
+def test_a_closed_bank_lets_go_of_its_files(tmp_path):
+    path = tmp_path / "bank.db"
     with ocrmem.MemoryBank(path) as bank:
         bank.add("valve 7")
         bank.recall("valve")

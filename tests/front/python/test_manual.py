@@ -39,9 +39,10 @@ def run(command, home):
         "CLAUDE_CONFIG_DIR": "",
     }
     variables.pop("OCRMEM_BANK", None)
-    return subprocess.run(
+    printed = subprocess.run(
         f"exec 2>&1; {command}", shell=True, cwd=home, env=variables, capture_output=True, text=True
     ).stdout
+    return re.sub(r"(?m)^\d+ of \d+ \w+\n", "", printed)  # Progress, on a slow machine.
 
 
 @pytest.mark.parametrize(
