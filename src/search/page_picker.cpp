@@ -27,7 +27,7 @@ constexpr float kWorthOfSpeech = 0.35F;  // Of the query's best score, for havin
 constexpr float kShareOfBestSpeech = 0.4F;
 constexpr float kShareOfAllTerms = 1;
 constexpr float kShareOfEpisode = 1.5F;
-constexpr std::size_t kSurePagefuls = 4;  // They keep their places.
+constexpr std::size_t kSurePagefuls = 20;  // They keep their places.
 constexpr std::size_t kReorderedPerPage = 16;
 
 }  // namespace

@@ -49,9 +49,12 @@ def padded(text: str, others: list[Record], chance: random.Random) -> str:
 def sessions(
     steps: list[Record], questions: list[Record], chance: random.Random
 ) -> Iterator[Record]:
-    """Each question is asked of the whole log, and of two smaller histories that hold its source."""
+    """Each question is asked of the whole log, and of two smaller histories that hold its source.
+
+    Those with no answer are few, so they are asked of more histories.
+    """
     for count in (1, 3, 8):
-        hands = [chance.randrange(count) for _ in questions]
+        hands = [chance.randrange(count) if count > 3 else None for _ in questions]
         for hand, history in enumerate(groups_of(steps, count, chance)):
             ids = {step["id"] for step in history}
             queries = [
@@ -61,7 +64,7 @@ def sessions(
                     "evidence": [question["source"]] if question["answers"] else [],
                 }
                 for question, dealt in zip(questions, hands, strict=True)
-                if (question["source"] in ids if question["answers"] else dealt == hand)
+                if (question["source"] in ids if question["answers"] else dealt in (hand, None))
             ]
             yield {"steps": history, "queries": queries}
 
@@ -89,7 +92,7 @@ def prompts(
     projects = {"": episodes_of(sessions_log)}
     for run in episodes_of(issues_log):
         projects.setdefault(project_of(run), []).append(run)
-    for _ in range(60):
+    for _ in range(120):
         known = chance.sample(sorted(projects), chance.randint(1, 4))
         history: list[Record] = []
         related: list[str] = []

@@ -20,10 +20,13 @@ struct Part {
   FitRecipe recipe;
 };
 
-const Part kSpanPart{{kRowWidth<SpanFeatures>, 64, 16}, -5, {.epochs = 6}};
+const Part kSpanPart{
+    {kRowWidth<SpanFeatures>, 64, 16}, -5, {.epochs = 5, .weight_decay = 0.3F, .dropout = 0.2F}};
 const Part kValuePart{{kRowWidth<ValueFeatures>, 48, 16}, -5, {.epochs = 5}};
 const Part kConfidencePart{
-    {kRowWidth<ConfidenceFeatures>, 32}, 0, {.epochs = 20, .batch_size = 32, .order_weight = 0}};
+    {kRowWidth<ConfidenceFeatures>, 32},
+    0,
+    {.epochs = 20, .batch_size = 32, .weight_decay = 0.02F, .order_weight = 0, .dropout = 0.25F}};
 // Going on from trained weights, on the few runs that a user has.
 constexpr float kGentleness = 0.3F;
 
