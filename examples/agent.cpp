@@ -39,6 +39,8 @@ int main(int argc, char** argv) try {
   std::string key_variable;
   std::string bank_path = "agent.db";
   int arrivals = 30;
+  int limit = 1200;
+  bool is_bare = false;
   LoopOptions options;
   CLI::App app("The reference agent loop.");
   app.add_option("--url", url, "The endpoint, up to and including /v1")->required();
@@ -48,16 +50,19 @@ int main(int argc, char** argv) try {
   app.add_option("--bank", bank_path, "The bank's file");
   app.add_option("--arrivals", arrivals, "The length of the task")->check(CLI::PositiveNumber);
   app.add_option("--max-turns", options.max_turns, "Stop after this many replies");
+  app.add_option("--limit", limit, "The most tokens of messages in a prompt");
+  app.add_flag("--bare", is_bare, "Use no memory of its own, as behind ocrmem serve");
   CLI11_PARSE(app, argc, argv);
 
   const auto bank = ocrmem::MemoryBank::open(bank_path);
-  options.memory = &bank;
+  const ocrmem::Context context(bank, {.limit_tokens = limit});
+  if (!is_bare) options.context = &context;
   const std::string episode = std::format("depot-{}", bank.store().episodes("default").size() + 1);
   Depot depot(arrivals);
   std::cout << run_agent(chat_endpoint(url, model, key_variable), depot.task(episode), options)
             << '\n'
             << std::format("{} of {} orders shipped\n", depot.shipped(), depot.orders());
-  bank.store().end_episode("default", episode);
+  if (!is_bare) bank.store().end_episode("default", episode);
 } catch (const std::exception& error) {
   std::cerr << "agent: " << error.what() << '\n';
   return 1;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ocrmem/memory_bank.h>
+#include <ocrmem/context.h>
 
 #include <functional>
 #include <nlohmann/json.hpp>
@@ -19,10 +19,7 @@ struct Task {
 };
 
 struct LoopOptions {
-  const ocrmem::MemoryBank* memory = nullptr;  // Without one, what leaves the window is lost.
-  std::size_t window_turns = 3;                // A turn is a reply with its tools' results.
-  std::size_t batch_turns = 3;  // They leave it so many at a time, so a prompt's start is cached.
-  int budget_tokens = 512;
+  const ocrmem::Context* context = nullptr;  // Without one, each prompt is the whole history.
   int max_turns = 1000;
 };
 

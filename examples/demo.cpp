@@ -13,6 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kArrivals = 150;
+constexpr int kLimitTokens = 1200;
 
 Json call(const std::string& tool, const Json& arguments) {
   const Json function = {{"name", tool}, {"arguments", arguments.dump()}};
@@ -54,16 +55,26 @@ struct Run {
   std::string its_evidence;
 };
 
-Run run_depot(std::string_view title, const LoopOptions& options) {
+// What is left if the oldest turns are simply dropped.
+Json last_turns(Json messages) {
+  constexpr std::ptrdiff_t kKept = 20;
+  if (std::ssize(messages) > kKept + 1)
+    messages.erase(messages.begin() + 1, messages.end() - kKept);
+  return messages;
+}
+
+Run run_depot(std::string_view title, const LoopOptions& options, bool drops_turns = false) {
   Depot depot(kArrivals);
   const Task task = depot.task("depot");
   Run run;
   int prompts = 0;
   int tokens = 0;
-  const Model watched = [&](const Json& messages, const Json& /*tools*/) {
+  const Model watched = [&](const Json& given, const Json& /*tools*/) {
+    const Json messages = drops_turns ? last_turns(given) : given;
     ++prompts;
     tokens += ocrmem::estimate_tokens(messages.dump());
-    if (const auto [result, block] = newest_of(messages); result.starts_with("Order")) {
+    if (const auto [result, block] = newest_of(messages);
+        result.starts_with("Order") && !block.empty()) {
       run.last_order = result;
       run.its_evidence = block;
     }
@@ -101,9 +112,10 @@ int main(int argc, char** argv) try {
 
   std::cout << "Crates arrive with seal codes, and are ordered long after. The agent is a script,\n"
                "not a model, and sees only its prompt.\n\n";
-  run_depot("Last few turns", {});
-  const Run whole = run_depot("Whole history", {.window_turns = SIZE_MAX});
-  const Run recalled = run_depot("Last few turns, with memory", {.memory = &bank});
+  run_depot("Last few turns", {}, true);
+  const Run whole = run_depot("Whole history", {});
+  const ocrmem::Context context(bank, {.limit_tokens = kLimitTokens});
+  const Run recalled = run_depot("Folded, with memory", {.context = &context});
   std::cout << std::format(
       "\nMemory saves {}% of the whole history's tokens. For the job \"{}\" it gave:\n\n{}\n",
       100 - 100 * recalled.tokens_a_prompt / whole.tokens_a_prompt, recalled.last_order,

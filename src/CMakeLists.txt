@@ -10,7 +10,7 @@ find_package(PkgConfig REQUIRED)
 find_package(PNG REQUIRED)
 find_path(LIBPQ_HEADERS libpq-fe.h PATH_SUFFIXES postgresql REQUIRED) # libpq itself is loaded at run time.
 pkg_check_modules(image_headers REQUIRED IMPORTED_TARGET libturbojpeg libwebpdecoder)
-pkg_check_modules(compression REQUIRED IMPORTED_TARGET libzstd zlib)
+pkg_check_modules(compression REQUIRED IMPORTED_TARGET GLOBAL libzstd zlib)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.43)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
@@ -21,7 +21,7 @@ add_library(ocrmem::ocrmem ALIAS ocrmem)
 add_units(ocrmem "base page page/segmenter page/renderer" store search "store/sqlite store/postgres" screens 
   "recall recall/read bank" "recall/spans recall/score" "recall/rules recall/pack"
   "models models/tokenizer locator locator/backend" "wire logs" "logs/formats logs/formats/shared"
-  "lab/samples lab/evaluation" "lab/training front/c")
+  agent "lab/samples lab/evaluation" "lab/training front/c")
 add_subdirectory(locator/compact)
 if(NOT SKBUILD) # A wheel cannot hold the links.
   set_target_properties(ocrmem PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

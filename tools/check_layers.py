@@ -17,7 +17,8 @@ LAYERS = {
     "recall": "recall selection",
     "bank": "memory_bank",
     "wire": "json",
-    "logs": "claude_code conversation logs",
+    "logs": "claude_code logs",
+    "agent": "context",
     "lab": "evaluation training",
     "front": "ocrmem",
 }
@@ -34,7 +35,7 @@ TORCH_BORDER = {
     "ocrmem/page.h",
 }
 # What the front ends share. These headers show only the public API.
-WIRE = {"wire/checked_json.h", "wire/option_table.h"}
+WIRE = {"base/certificates.h", "wire/checked_json.h", "wire/option_table.h"}
 # These keep tables of their own in SQLite. All else reaches a bank through store/storage.h.
 OWN_TABLES = {"logs/spool.h", "lab/evaluation/baselines.cpp", "store/stems.cpp"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.M)

@@ -61,6 +61,7 @@ class OCRMEM_API MemoryBank {
   Store& store() const;
 
  private:
+  friend class Recaller;
   struct Parts;
   explicit MemoryBank(std::shared_ptr<Parts> parts);
 

@@ -28,6 +28,7 @@ typedef enum {
 } ocrmem_status;
 
 typedef struct ocrmem_bank ocrmem_bank;
+typedef struct ocrmem_context ocrmem_context;
 typedef struct ocrmem_result ocrmem_result;
 
 /* Why this thread's last failed call failed. Valid until its next one. */
@@ -71,6 +72,22 @@ OCRMEM_API ocrmem_status ocrmem_set_retention(ocrmem_bank* bank, const char* sco
                                               long long seconds);
 /* Forgets what has expired, and erases that and all that is waiting. `erased` may be NULL. */
 OCRMEM_API ocrmem_status ocrmem_compact(ocrmem_bank* bank, size_t* erased);
+
+/* A context keeps conversations within their budget, as ocrmem::Context does. It may outlive its
+ * bank's handle. */
+OCRMEM_API ocrmem_status ocrmem_context_open(ocrmem_bank* bank, const char* options,
+                                             ocrmem_context** context);
+OCRMEM_API void ocrmem_context_close(ocrmem_context* context);
+/* The text of `prompt` is the request to send, and its JSON counts the tokens. */
+OCRMEM_API ocrmem_status ocrmem_prepare(ocrmem_context* context, const char* request,
+                                        const char* conversation, ocrmem_result** prompt);
+OCRMEM_API ocrmem_status ocrmem_record(ocrmem_context* context, const ocrmem_result* prompt,
+                                       const char* reply);
+/* `dialect` is "chat", "responses" or "anthropic". */
+OCRMEM_API ocrmem_status ocrmem_tools(const char* dialect, ocrmem_result** result);
+OCRMEM_API ocrmem_status ocrmem_call_tool(ocrmem_context* context, const ocrmem_result* prompt,
+                                          const char* name, const char* arguments,
+                                          ocrmem_result** result);
 
 /* Both end in a NUL, and live as long as the result. `size` may be NULL. */
 OCRMEM_API const char* ocrmem_result_text(const ocrmem_result* result, size_t* size);

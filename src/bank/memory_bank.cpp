@@ -31,6 +31,8 @@ struct MemoryBank::Parts {
   Recaller recaller;
 };
 
+Recaller& Recaller::of(const MemoryBank& bank) { return bank.parts_->recaller; }
+
 MemoryBank::MemoryBank(std::shared_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 MemoryBank MemoryBank::open(const std::filesystem::path& path, const BankOptions& options) {

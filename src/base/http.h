@@ -2,29 +2,15 @@
 
 #include <cpr/session.h>
 
-#include <algorithm>
-#include <array>
-#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <string>
 
+#include "base/certificates.h"
 #include "base/environment.h"
 #include "base/utf8.h"
 
 namespace ocrmem {
-
-// libcurl knows only where the machine that built it kept its certificates. Empty if none is found.
-inline std::string system_certificates() {
-  constexpr std::array kPlaces = {"/etc/ssl/certs/ca-certificates.crt",  // Debian, Arch, Alpine
-                                  "/etc/pki/tls/certs/ca-bundle.crt",    // Red Hat, Amazon
-                                  "/etc/ssl/ca-bundle.pem",              // SUSE
-                                  "/etc/ssl/cert.pem"};
-  std::error_code ignored;
-  const auto* found = std::ranges::find_if(
-      kPlaces, [&](const char* place) { return std::filesystem::exists(place, ignored); });
-  return found == kPlaces.end() ? "" : *found;
-}
 
 // libcurl keeps the key from any other host that it is redirected to.
 inline std::unique_ptr<cpr::Session> open_session(const std::string& url, const std::string& key) {
@@ -36,8 +22,7 @@ inline std::unique_ptr<cpr::Session> open_session(const std::string& url, const 
   session->SetUserAgent("ocrmem");
   session->SetConnectTimeout({std::chrono::seconds(30)});
   if (!key.empty()) session->SetBearer({key});
-  if (const std::string authorities = variable("SSL_CERT_FILE", system_certificates());
-      !authorities.empty()) {
+  if (const std::string authorities = trusted_certificates(); !authorities.empty()) {
     session->SetSslOptions(cpr::Ssl(cpr::ssl::CaInfo(authorities)));
   }
   return session;

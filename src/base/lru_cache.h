@@ -38,6 +38,14 @@ class LruCache {
     return value;
   }
 
+  void erase(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = by_key_.extract(key)) {
+      total_ -= found.mapped()->cost;
+      entries_.erase(found.mapped());
+    }
+  }
+
  private:
   struct Entry {
     std::string key;

@@ -1,6 +1,8 @@
-#include "ocrmem/experimental/conversation.h"
+#include "logs/conversation.h"
 
-#include "logs/formats/shared/dialects.h"
+#include <algorithm>
+
+#include "base/digest.h"
 #include "logs/line_up.h"
 #include "store/masking.h"
 #include "store/quotes.h"
@@ -10,35 +12,20 @@
 #include "store/validation.h"
 #include "store/writing.h"
 
-namespace ocrmem::experimental {
+namespace ocrmem {
+namespace {
 
-std::vector<std::vector<Step>> steps_of_messages(std::string_view json) {
-  const ImportOptions options;
-  Transcript transcript(options, {}, {});
-  std::vector<std::vector<Step>> steps;
-  for (const Json& message : parse_json(json)) {
-    try {
-      steps.push_back(transcript.capture([&] { read_any_message(message, transcript); }));
-    } catch (const Error&) {
-      steps.push_back({{.role = "note", .text = dump_json(message)}});
-    }
-  }
-  return steps;
-}
-
-std::vector<std::string> store_conversation(Store& store, std::vector<Step> steps,
-                                            std::size_t fresh) {
-  if (steps.empty()) return {};
-  Storage& bank = Storage::of(store);
+// Empties the id of each step that is not to be stored, and may give the others new ones. Returns
+// the id that each has or will have.
+std::vector<std::string> line_up_arrivals(Storage& bank, const std::string& scope,
+                                          std::span<Step> steps, std::size_t fresh,
+                                          std::vector<Tombstone>& tombstones) {
   const bool masks = bank.options().mask_secrets;
-  const std::string scope = steps.front().scope;
   const std::string episode = steps.front().episode;
   const std::int64_t thread = thread_of(scope, episode);
   std::vector<Offered> offered;
   std::vector<StepName> names;
-  for (Step& step : steps) {
-    validate(step);
-    if (masks) mask_secrets(step);
+  for (const Step& step : steps) {
     offered.push_back({step.id, masks ? trace_of_masked(step) : trace_of(step), is_aside(step)});
     names.push_back({scope, step.id});
   }
@@ -66,13 +53,13 @@ std::vector<std::string> store_conversation(Store& store, std::vector<Step> step
   }
   line_up(scope, known, offered, Arrival::kLive);
 
-  std::vector<Prepared> prepared;
-  std::vector<Tombstone> tombstones;
   std::set<std::string> loose_ids;
   std::vector<std::string> ids;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Offered& each = offered[i];
     ids.push_back(each.stored_id);
+    Step& step = steps[i];
+    step.id.clear();
     if (each.presence != Presence::kAbsent) continue;
     // Earlier formats kept only a hash of each forgotten id, and the first release's ids were
     // others.
@@ -84,7 +71,7 @@ std::vector<std::string> store_conversation(Store& store, std::vector<Step> step
       tombstones.back().trace = each.trace;
       continue;
     }
-    Step& step = steps[i];
+    step.id = each.id;
     if (each.is_late) {
       step.id = bank.ask([&](Reader& reader) {
         return next_loose_id(reader, scope, thread, each.trace.content, loose_ids);
@@ -92,28 +79,39 @@ std::vector<std::string> store_conversation(Store& store, std::vector<Step> step
     } else if (found[i].presence != Presence::kAbsent) {
       step.id = Digest().add(step.id).add(last_key).short_id();
     }
-    cut_forgotten_quotes(bank, scope, step.text);
-    prepared.emplace_back(prepare(step, true)).id_is_ours = true;
     ids.back() = step.id;
   }
-  if (prepared.empty() && tombstones.empty()) return ids;
+  return ids;
+}
+
+}  // namespace
+
+std::vector<std::string> store_arrivals(Storage& bank, const std::string& scope,
+                                        Arrivals arrivals) {
+  const bool masks = bank.options().mask_secrets;
+  std::vector<std::string> ids;
+  for (Step& step : arrivals.steps) {
+    validate(step);
+    if (masks) mask_secrets(step);
+    ids.push_back(step.id);
+  }
+  std::vector<Tombstone> tombstones;
+  if (arrivals.fresh && !ids.empty())
+    ids = line_up_arrivals(bank, scope, arrivals.steps, *arrivals.fresh, tombstones);
+  std::vector<Prepared> prepared;
+  for (Step& step : arrivals.steps) {
+    if (step.id.empty()) continue;
+    cut_forgotten_quotes(bank, scope, step.text);
+    prepared.emplace_back(prepare(step, true)).id_is_ours = true;
+    prepared.back().session = arrivals.session;
+  }
+  if (prepared.empty() && tombstones.empty() && !arrivals.also) return ids;
   bank.write({{scope}}, [&](Writer& writer) {
     if (!tombstones.empty()) writer.bury(tombstones);
     add_prepared(writer, prepared, {.revive = false}, masks);
+    if (arrivals.also) arrivals.also(writer);
   });
   return ids;
 }
 
-std::vector<std::optional<std::string>> episodes_of(const Store& store, std::string_view scope,
-                                                    std::span<const std::string> ids) {
-  std::vector<StepName> names;
-  for (const std::string& id : ids) names.push_back({scope, id});
-  std::vector<std::optional<std::string>> episodes;
-  for (const Whereabouts& step :
-       Storage::of(store).ask([&](Reader& reader) { return reader.look_up(names); }))
-    episodes.push_back(step.presence == Presence::kAbsent ? std::nullopt
-                                                          : std::optional(step.episode));
-  return episodes;
-}
-
-}  // namespace ocrmem::experimental
+}  // namespace ocrmem

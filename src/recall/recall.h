@@ -16,6 +16,8 @@ class Recaller {
  public:
   Recaller(Storage& storage, const BankOptions& options);
 
+  static Recaller& of(const class MemoryBank& bank);
+
   Recall recall(std::string_view query, const RecallOptions& options);
   Recall recall_for(const Window& window, const RecallOptions& options);
 
@@ -24,13 +26,13 @@ class Recaller {
   std::vector<PastBox> read_past(const WindowRecall& window, PlanHints& hints);
 
   const BankOptions& options() const { return options_; }
+  const RankerWeights& ranker();
 
  private:
   Recall run(std::string_view query, const RecallOptions& options, const WindowRecall* window);
   LoopState rate_past(const WindowRecall& window, PlanHints& hints);
   void restore_pages(std::span<const Hit> hits, std::int64_t scope, const RecallOptions& options);
   bool keeps_boxes_whole(const RecallOptions& options) const;
-  const RankerWeights& ranker();
 
   Storage& storage_;
   BankOptions options_;

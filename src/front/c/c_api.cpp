@@ -1,7 +1,9 @@
 #include <array>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <utility>
 
+#include "ocrmem/context.h"
 #include "ocrmem/error.h"
 #include "ocrmem/json.h"
 #include "ocrmem/limits.h"
@@ -15,6 +17,11 @@ struct ocrmem_bank {
 struct ocrmem_result {
   std::string text;
   std::string json;
+  ocrmem::Prompt prompt{};
+};
+
+struct ocrmem_context {
+  ocrmem::Context context;
 };
 
 namespace {
@@ -191,6 +198,56 @@ ocrmem_status ocrmem_compact(ocrmem_bank* bank, size_t* erased) {
   return guarded([&] {
     const Compaction done = required(bank, "bank")->bank.store().compact();
     if (erased != nullptr) *erased = done.erased;
+  });
+}
+
+ocrmem_status ocrmem_context_open(ocrmem_bank* bank, const char* options,
+                                  ocrmem_context** context) {
+  return produce(context, [&] {
+    return ocrmem_context{
+        Context(required(bank, "bank")->bank, context_options_from_json(or_empty(options)))};
+  });
+}
+
+void ocrmem_context_close(ocrmem_context* context) { delete context; }
+
+ocrmem_status ocrmem_prepare(ocrmem_context* context, const char* request, const char* conversation,
+                             ocrmem_result** prompt) {
+  return produce(prompt, [&] {
+    Prompt made = required(context, "context")
+                      ->context.prepare(required(request, "request"),
+                                        conversation_from_json(or_empty(conversation)));
+    const nlohmann::json counts = {{"tokens", made.tokens},
+                                   {"saved_tokens", made.saved_tokens},
+                                   {"fold_saved_tokens", made.fold_saved_tokens}};
+    std::string text = std::exchange(made.json, {});
+    return ocrmem_result{std::move(text), counts.dump(), std::move(made)};
+  });
+}
+
+ocrmem_status ocrmem_record(ocrmem_context* context, const ocrmem_result* prompt,
+                            const char* reply) {
+  return guarded([&] {
+    required(context, "context")
+        ->context.record(required(prompt, "prompt")->prompt, required(reply, "reply"));
+  });
+}
+
+ocrmem_status ocrmem_tools(const char* dialect, ocrmem_result** result) {
+  return produce(result, [&] {
+    const std::string tools = Context::tools(dialect_named(required(dialect, "dialect")));
+    return ocrmem_result{tools, tools};
+  });
+}
+
+ocrmem_status ocrmem_call_tool(ocrmem_context* context, const ocrmem_result* prompt,
+                               const char* name, const char* arguments, ocrmem_result** result) {
+  return produce(result, [&] {
+    return ocrmem_result{
+        required(context, "context")
+            ->context.call_tool(required(prompt, "prompt")->prompt, required(name, "name"),
+                                required(arguments, "arguments")),
+        "{}"};
   });
 }
 

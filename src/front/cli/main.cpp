@@ -30,6 +30,7 @@ int run(int argc, char** argv) {
   add_read_verbs(app);
   add_maintenance_verbs(app);
   add_setup_verb(app);
+  add_serve_verb(app);
   add_agent_verbs(app);
   add_eval_verb(app);
   add_train_verb(app);

@@ -3,6 +3,7 @@
 
 #include "front/cli/output.h"
 #include "front/cli/verbs.h"
+#include "ocrmem/context.h"
 #include "ocrmem/error.h"
 
 namespace ocrmem::cli {
@@ -26,7 +27,8 @@ struct StatsVerb {
   void describe(CLI::App& command) { add_bank_flags(command, bank); }
 
   void run() const {
-    const Stats stats = bank.open().stats();
+    const Store store = bank.open();
+    const Stats stats = store.stats();
     Json scopes = Json::array();
     std::string table = std::format("format {}, {} bytes\n{:>9} {:>9} {:>9} {:>7} {:>12}  scope\n",
                                     stats.format_version, stats.file_bytes, "episodes", "steps",
@@ -45,6 +47,20 @@ struct StatsVerb {
       if (scope.blank_images > 0)
         notes +=
             std::format("{} has {} images that gave no words\n", scope.name, scope.blank_images);
+      if (const PromptStats used = prompt_stats(store, scope.name);
+          used.prompts + used.failures > 0) {
+        scopes.back().update({{"prompts", used.prompts},
+                              {"tokens_sent", used.sent_tokens},
+                              {"tokens_cached", used.cached_tokens},
+                              {"tokens_saved", used.saved_tokens},
+                              {"folds", used.folds},
+                              {"failures", used.failures}});
+        notes += std::format(
+            "{}: {} prompts; {} tokens sent, {} cached, {} saved by {} folds; {} failures of "
+            "memory\n",
+            scope.name, used.prompts, used.sent_tokens, used.cached_tokens, used.saved_tokens,
+            used.folds, used.failures);
+      }
       if (!scope.retention) continue;
       scopes.back()["retention_seconds"] = scope.retention->count();
       notes +=

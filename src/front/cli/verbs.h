@@ -21,6 +21,7 @@ void add_train_verb(CLI::App& app);
 void add_eval_verb(CLI::App& app);
 void add_agent_verbs(CLI::App& app);
 void add_setup_verb(CLI::App& app);
+void add_serve_verb(CLI::App& app);
 void add_models_verb(CLI::App& app);
 void add_maintenance_verbs(CLI::App& app);
 

@@ -12,8 +12,8 @@
 
 #include <future>
 
+#include "ocrmem/context.h"
 #include "ocrmem/error.h"
-#include "ocrmem/experimental/conversation.h"
 #include "ocrmem/json.h"
 #include "ocrmem/logs.h"
 #include "wire/option_table.h"
@@ -140,12 +140,11 @@ std::vector<Step> steps_of(const GivenSteps& given) {
   return steps;
 }
 
-std::vector<std::string> add_all(const MemoryBank& bank, const GivenSteps& given, bool replace,
-                                 bool revive) {
+std::vector<std::string> add_all(const MemoryBank& bank, const GivenSteps& given, bool replace) {
   const nb::gil_scoped_release unlocked;
 
   std::vector<std::string> ids;
-  for (Added& added : bank.store().add_all(steps_of(given), {.replace = replace, .revive = revive}))
+  for (Added& added : bank.store().add_all(steps_of(given), {.replace = replace}))
     ids.push_back(std::move(added.id));
   return ids;
 }
@@ -306,27 +305,51 @@ void bind_upkeep(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
           WithoutGil());
 }
 
-void bind_conversation(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
-  module.def(
-      "steps_of_messages",
-      [](std::string_view json) {
-        std::vector<std::vector<std::string>> lines;
-        for (const auto& steps : experimental::steps_of_messages(json))
-          lines.push_back(lines_of(steps));
-        return lines;
-      },
-      WithoutGil());
-  bank_class.def(
-      "episodes_of",
-      [](const MemoryBank& bank, Name scope, const std::vector<std::string>& ids) {
-        return experimental::episodes_of(bank.store(), scope, ids);
-      },
-      WithoutGil());
-  bank_class.def("store_conversation",
-                 [](const MemoryBank& bank, const GivenSteps& given, std::size_t fresh) {
-                   const nb::gil_scoped_release unlocked;
-                   return experimental::store_conversation(bank.store(), steps_of(given), fresh);
-                 });
+void bind_context(nb::module_& module) {
+  nb::class_<RecallReport>(module, "RecallReport")
+      .def_ro("scope", &RecallReport::scope)
+      .def_ro("asker", &RecallReport::asker)
+      .def_prop_ro("seconds", [](const RecallReport& report) { return report.time.count(); })
+      .def_ro("tokens", &RecallReport::tokens)
+      .def_ro("hits", &RecallReport::hits)
+      .def_ro("pages_read", &RecallReport::pages_read)
+      .def_ro("confidence", &RecallReport::confidence);
+  nb::class_<Prompt>(module, "Prompt")
+      .def_ro("json", &Prompt::json)
+      .def_prop_ro("sources",
+                   [](const Prompt& prompt) {
+                     std::vector<std::pair<int, bool>> sources;
+                     for (const auto& [index, is_changed] : prompt.sources)
+                       sources.emplace_back(index, is_changed);
+                     return sources;
+                   })
+      .def_ro("tokens", &Prompt::tokens)
+      .def_ro("saved_tokens", &Prompt::saved_tokens)
+      .def_ro("fold_saved_tokens", &Prompt::fold_saved_tokens)
+      .def_ro("recall", &Prompt::recall);
+  nb::class_<Context>(module, "Context")
+      .def("__init__",
+           [](Context* self, const MemoryBank& bank, std::string_view options) {
+             new (self) Context(bank, context_options_from_json(options));
+           })
+      .def(
+          "prepare",
+          [](const Context& context, std::string_view request, std::string_view conversation,
+             bool peek) {
+            return context.prepare(request, conversation_from_json(conversation),
+                                   peek ? Preparation::kPeek : Preparation::kStoreNow);
+          },
+          WithoutGil())
+      .def("record", &Context::record, WithoutGil())
+      .def("call_tool",
+           [](const Context& context, const Prompt& prompt, Name name, Name arguments) {
+             return bytes_of([&] {
+               const nb::gil_scoped_release unlocked;
+               return context.call_tool(prompt, name, arguments);
+             }());
+           });
+  module.def("tools",
+             [](std::string_view dialect) { return Context::tools(dialect_named(dialect)); });
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) try {
@@ -353,5 +376,5 @@ NB_MODULE(_core, module) {
                  nanobind::arg().none(), nanobind::arg(), nanobind::arg());
   module.def("marked_png", ocrmem::marked_png);
   ocrmem::bind_upkeep(module, bank_class);
-  ocrmem::bind_conversation(module, bank_class);
+  ocrmem::bind_context(module);
 }

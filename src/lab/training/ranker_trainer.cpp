@@ -2,11 +2,13 @@
 #include <cstring>
 #include <format>
 
+#include "agent/survey.h"
 #include "base/digest.h"
 #include "base/line_reader.h"
 #include "lab/evaluation/replay.h"
 #include "lab/samples/history.h"
 #include "lab/samples/turns.h"
+#include "lab/training/fold_lessons.h"
 #include "lab/training/ranker_lessons.h"
 #include "ocrmem/experimental/training.h"
 #include "recall/spans/rows.h"
@@ -27,6 +29,10 @@ const Part kConfidencePart{
     {kRowWidth<ConfidenceFeatures>, 32},
     0,
     {.epochs = 20, .batch_size = 32, .weight_decay = 0.02F, .order_weight = 0, .dropout = 0.25F}};
+constexpr FitRecipe kFoldRecipe{
+    .epochs = 8, .batch_size = 4, .learning_rate = 6e-3F, .weight_decay = 0.05F, .order_weight = 0};
+const Part kNamePart{{kRowWidth<NameFeatures>, 32}, -4, kFoldRecipe};
+const Part kPassagePart{{kRowWidth<PassageFeatures>, 32}, -4, kFoldRecipe};
 // Going on from trained weights, on the few runs that a user has.
 constexpr float kGentleness = 0.3F;
 
@@ -37,14 +43,16 @@ double figure_named(const EvalGroup& group, std::string_view name) {
 class RankerTrainer {
  public:
   explicit RankerTrainer(const RankerOptions& options)
-      : options_(options),
-        weights_(options.from_scratch ? RankerWeights() : read_ranker(options.bank.ranker)) {}
+      : options_(options), weights_(read_ranker(options.from_scratch ? "" : options.bank.ranker)) {}
 
   RankerReport run() {
     read_data();
     if (options_.from_scratch && (queries_.empty() || turns_.empty()))
       throw Error(ErrorCode::kInvalidArgument, "a new ranker needs both logs and labelled cases");
     if (!turns_.empty()) fit_part("values", kValuePart, weights_.values, turns_);
+    if (!folds_.names.empty()) fit_part("names", kNamePart, weights_.names, folds_.names);
+    if (!folds_.passages.empty())
+      fit_part("passages", kPassagePart, weights_.passages, folds_.passages);
     if (!queries_.empty()) fit_questions();
     write_ranker(weights_, options_.out);
     compare_on_held_out_runs();
@@ -101,6 +109,7 @@ class RankerTrainer {
     std::move(runs.begin(), runs.begin() + held, std::back_inserter(held_out_));
     for (std::vector<Step>& run : std::span(runs).subspan(held)) {
       throw_if_stopped();
+      add_fold_lessons(run, folds_);
       std::ranges::move(reader.of_run(run), std::back_inserter(turns_));
     }
     report_.runs = std::ssize(runs) - held;
@@ -153,6 +162,7 @@ class RankerTrainer {
   RankerWeights weights_;
   std::vector<QueryLesson> queries_;
   std::vector<Lesson> turns_;
+  FoldLessons folds_;
   std::vector<std::vector<Step>> held_out_;
   RankerReport report_;
 };

@@ -1,5 +1,6 @@
 #include "recall/score/ranker_file.h"
 
+#include <algorithm>
 #include <cmath>
 #include <format>
 #include <fstream>
@@ -8,9 +9,7 @@
 #include "base/json.h"
 #include "base/line_reader.h"
 #include "ocrmem/error.h"
-#include "recall/score/confidence_features.h"
-#include "recall/score/value_features.h"
-#include "recall/spans/rows.h"
+
 #include "shipped_ranker.h"
 
 namespace ocrmem {
@@ -19,6 +18,12 @@ namespace {
 // Changes whenever old weights would be misread, as they are if a feature changes or moves.
 constexpr const char* kRankerFormat = "ocrmem-ranker-1";
 constexpr std::uintmax_t kMaxRankerBytes = 16 << 20;
+constexpr std::pair<const char*, Network RankerWeights::*> kParts[] = {
+    {"spans", &RankerWeights::spans},
+    {"values", &RankerWeights::values},
+    {"confidence", &RankerWeights::confidence},
+    {"names", &RankerWeights::names},
+    {"passages", &RankerWeights::passages}};
 
 // New features go at the end of a row, and have no weight in a file that was fitted without them.
 void fit_to_row(Network& network, std::size_t inputs) {
@@ -38,13 +43,6 @@ void fit_to_row(Network& network, std::size_t inputs) {
     throw std::invalid_argument("a network has the wrong layers");
 }
 
-RankerWeights checked_weights(RankerWeights weights) {
-  fit_to_row(weights.spans, kRowWidth<SpanFeatures>);
-  fit_to_row(weights.values, kRowWidth<ValueFeatures>);
-  fit_to_row(weights.confidence, kRowWidth<ConfidenceFeatures>);
-  return weights;
-}
-
 Network network_from(const Json& layers) {
   Network network;
   for (const Json& each : layers) {
@@ -58,8 +56,14 @@ Network network_from(const Json& layers) {
 RankerWeights weights_from(const Json& file) {
   if (string_member(file, "format") != kRankerFormat)
     throw std::invalid_argument(std::format("its format is not {}", kRankerFormat));
-  return checked_weights({network_from(file.at("spans")), network_from(file.at("values")),
-                          network_from(file.at("confidence"))});
+  RankerWeights weights = shipped_ranker();
+  for (const auto& [name, part] : kParts) {
+    const std::size_t inputs = (weights.*part).layers.empty() ? 0 : (weights.*part).inputs();
+    const bool is_optional = part == &RankerWeights::names || part == &RankerWeights::passages;
+    if (file.contains(name) || !is_optional) weights.*part = network_from(file.at(name));
+    if (inputs > 0) fit_to_row(weights.*part, inputs);
+  }
+  return weights;
 }
 
 Json json_of_network(const Network& network) {
@@ -77,7 +81,7 @@ Json json_of_network(const Network& network) {
 }  // namespace
 
 RankerWeights read_ranker(const std::filesystem::path& path) {
-  if (path.empty()) return checked_weights(shipped_ranker());
+  if (path.empty()) return shipped_ranker();
   std::ifstream file = open_file(path);
   try {
     if (std::filesystem::file_size(path) > kMaxRankerBytes)
@@ -90,10 +94,8 @@ RankerWeights read_ranker(const std::filesystem::path& path) {
 }
 
 void write_ranker(const RankerWeights& weights, const std::filesystem::path& path) {
-  const Json file = {{"format", kRankerFormat},
-                     {"spans", json_of_network(weights.spans)},
-                     {"values", json_of_network(weights.values)},
-                     {"confidence", json_of_network(weights.confidence)}};
+  Json file = {{"format", kRankerFormat}};
+  for (const auto& [name, part] : kParts) file[name] = json_of_network(weights.*part);
   if (!(std::ofstream(path, std::ios::binary) << dump_json(file) << '\n' << std::flush))
     throw Error(ErrorCode::kIo, path.string() + ": cannot be written");
 }

@@ -10,6 +10,8 @@ struct RankerWeights {
   Network spans;       // SpanFeatures: does the span answer the query?
   Network values;      // ValueFeatures: will the next call need the value?
   Network confidence;  // ConfidenceFeatures: does the history bear on the query?
+  Network names{};     // These two are for a fold: will a later call need the identifier,
+  Network passages{};  // or quote the passage? Their rows are in agent/survey.h.
 };
 
 // An empty path gives the weights that are compiled into the library.

@@ -2,6 +2,7 @@
 
 from ocrmem.asynchronous import AsyncMemoryBank
 from ocrmem.bank import ImageReader, Locator, MemoryBank, Page
+from ocrmem.context import Context, Prompt
 from ocrmem.errors import (
     BusyError,
     ConflictError,
@@ -35,6 +36,7 @@ __all__ = [
     "BusyError",
     "Compaction",
     "ConflictError",
+    "Context",
     "DamagedError",
     "Episode",
     "Error",
@@ -51,6 +53,7 @@ __all__ = [
     "NotABankError",
     "NotFoundError",
     "Page",
+    "Prompt",
     "Recall",
     "RecallReport",
     "ScopeStats",

@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import sys
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter
 from typing import Any, Literal, Protocol, Self
@@ -163,6 +164,7 @@ class MemoryBank:
         self._mask_secrets = mask_secrets
         self._on_recall = on_recall
         self._handle = _core.open(path, options, name, self._locate)
+        self._contexts: weakref.WeakKeyDictionary[object, Any] = weakref.WeakKeyDictionary()
 
     @property
     def _bank(self) -> Any:
@@ -173,6 +175,7 @@ class MemoryBank:
     def close(self) -> None:
         """Lets go of the file, as soon as any calls on other threads have ended."""
         self._handle = None
+        self._contexts.clear()
 
     def __enter__(self) -> Self:
         return self
@@ -210,7 +213,7 @@ class MemoryBank:
         """Stores all or none, in one commit. Each is a `Step`, or a mapping of `add`'s arguments,
         for which `scope` and `episode` are the defaults."""
         encoded = [_encoded(step, scope=scope, episode=episode) for step in steps]
-        return list(self._bank.add_all(encoded, replace, True))
+        return list(self._bank.add_all(encoded, replace))
 
     def recall(
         self,

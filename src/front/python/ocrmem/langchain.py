@@ -2,43 +2,25 @@
 
 import asyncio
 import json
-import uuid
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, Any
+from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-from langchain.agents.middleware.types import PrivateStateAttr
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain.tools import ToolRuntime
 from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.tools import StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import get_runtime
 
-from ocrmem._conversation import Conversation, Message
-from ocrmem._names import name_for_call
-from ocrmem._window import Speaker, Window
+from ocrmem._adapters import TOOL_PREFIX, Keep, context_for, name_for_call
 from ocrmem.bank import MemoryBank
+from ocrmem.context import Context, Prompt
 
 # A name, or a function of the call's config and its runtime context.
 _Scope = str | Callable[[RunnableConfig, Any], object]
-
-_SPEAKERS = {
-    "system": Speaker.SYSTEM,
-    "developer": Speaker.SYSTEM,
-    "ai": Speaker.MODEL,
-    "assistant": Speaker.MODEL,
-    "tool": Speaker.TOOL,
-    "function": Speaker.TOOL,
-}
-
-
-class _State(AgentState[Any], total=False):  # type: ignore[call-arg,unused-ignore]
-    ocrmem_run: Annotated[str, PrivateStateAttr]
-
-
-def _speaker(message: BaseMessage) -> Speaker:
-    kind = getattr(message, "role", message.type)
-    return _SPEAKERS.get(kind.lower().removesuffix("messagechunk"), Speaker.USER)
 
 
 def _fields(message: BaseMessage) -> dict[str, Any]:
@@ -53,35 +35,23 @@ def _fields(message: BaseMessage) -> dict[str, Any]:
         for call in message.tool_calls
     ]
     calls += [{**call, "name": call["name"] or "unnamed"} for call in message.invalid_tool_calls]
-    return fields | {"tool_calls": calls, "additional_kwargs": message.additional_kwargs}
+    extras = dict(message.additional_kwargs)
+    if "thinking_blocks" in extras:
+        fields["thinking_blocks"] = extras.pop("thinking_blocks")
+    return fields | {"tool_calls": calls, "additional_kwargs": extras}
 
 
-def _with_block(messages: list[AnyMessage], block: str) -> list[AnyMessage]:
-    """It opens a copy of the newest message. Some servers refuse a second one of the user's, and
-    a small model acts on what it read last."""
-    for index in reversed(range(len(messages))):
-        speaker, content = _speaker(messages[index]), messages[index].content
-        if speaker not in (Speaker.USER, Speaker.TOOL):
-            continue
-        if isinstance(content, str):
-            content = f"{block}\n{content}"
-        else:
-            # Anthropic wants a message's results before any text.
-            results = sum(isinstance(p, dict) and p.get("type") == "tool_result" for p in content)
-            content = [*content[:results], {"type": "text", "text": block}, *content[results:]]
-        joined = messages[index].model_copy(update={"content": content})
-        return [*messages[:index], joined, *messages[index + 1 :]]
-    return messages
+def _changed(message: BaseMessage, fields: dict[str, Any]) -> Any:
+    extras = {k: v for k, v in message.additional_kwargs.items() if k != "thinking_blocks"}
+    return message.model_copy(update={"content": fields["content"], "additional_kwargs": extras})
 
 
-class MemoryMiddleware(AgentMiddleware[_State, Any]):
-    """Stores each step, and shows the model its last `keep` messages with evidence from the rest.
+class MemoryMiddleware(AgentMiddleware[Any, Any]):
+    """Stores each step, folds the prompt when that pays or `limit` demands it, and gives the model
+    tools to get back what was folded.
 
-    The episode is the run's `thread_id`, or else `episode`, or else the run's own. Older messages
-    leave the prompt `batch` at a time, by default twice `keep`. With `keep=None` none does.
+    The episode is the run's `thread_id`, or else `episode`, or else is told from the messages.
     """
-
-    state_schema = _State
 
     def __init__(
         self,
@@ -89,38 +59,66 @@ class MemoryMiddleware(AgentMiddleware[_State, Any]):
         *,
         scope: _Scope = "default",
         episode: str | None = None,
-        keep: int | None = 8,
+        limit: int | None = None,
+        keep: Keep = "auto",
         batch: int | None = None,
         budget: int = 1024,
         other_episodes: bool = False,
     ) -> None:
         super().__init__()
-        self._bank = bank
+        self._context = context_for(bank, limit, keep, batch, budget, other_episodes)
         self._scope = scope
         self._episode = episode
-        self._window = Window(keep, batch)
-        self._budget = budget
-        self._other_episodes = other_episodes
+        described = {tool["name"]: tool["description"] for tool in Context.tools("responses")}
 
-    def _conversation(self, state: Any, runtime: Any) -> Conversation:
+        def read(id: str, runtime: ToolRuntime[Any, Any], offset: int = 0) -> str:
+            return self._call_tool("read", runtime, id=id, offset=offset)
+
+        def recall(query: str, runtime: ToolRuntime[Any, Any]) -> str:
+            return self._call_tool("recall", runtime, query=query)
+
+        functions: dict[str, Callable[..., str]] = {"read": read, "recall": recall}
+        self.tools = [
+            StructuredTool.from_function(each, name=TOOL_PREFIX + name, description=described[name])
+            for name, each in functions.items()
+        ]
+
+    def _prepare(
+        self, messages: Sequence[BaseMessage], runtime: Any, peek: bool = True, **rest: object
+    ) -> Prompt:
         config = ensure_config()
-        scope = name_for_call("scope", self._scope, config, getattr(runtime, "context", None))
         thread = config["configurable"].get("thread_id")
-        if episode := self._episode if thread in (None, "") else str(thread):
-            return Conversation(self._bank, scope, episode)
-        return Conversation(self._bank, scope, state.get("ocrmem_run") or _new_run(), nameless=True)
+        return self._context.prepare(
+            {"messages": [_fields(message) for message in messages], **rest},
+            scope=name_for_call("scope", self._scope, config, getattr(runtime, "context", None)),
+            episode=self._episode if thread in (None, "") else str(thread),
+            peek=peek,
+        )
+
+    def _call_tool(self, name: str, runtime: Any, **arguments: object) -> str:
+        prompt = self._prepare(runtime.state["messages"], runtime)
+        return self._context.call_tool(prompt, name, arguments)
 
     def _with_memory(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
-        conversation = self._conversation(request.state, request.runtime)
-        messages = _read(request.messages)
-        ids = conversation.store(messages)
-        shown = self._window.shown([message.speaker for message in messages])
-        prompt = [request.messages[index] for index in shown]
-        block = conversation.evidence(ids, shown, self._budget, self._other_episodes)
-        return request.override(messages=_with_block(prompt, block) if block else prompt)
-
-    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        return {"ocrmem_run": _new_run()}
+        # A model that was given no tools may not be able to take any.
+        has_own = any(all(tool is not ours for ours in self.tools) for tool in request.tools)
+        tools = request.tools if has_own else []
+        prompt = self._prepare(
+            request.messages,
+            request.runtime,
+            peek=False,
+            system=request.system_message and request.system_message.content,
+            tools=[t if isinstance(t, dict) else convert_to_openai_tool(t) for t in tools] or None,
+        )
+        messages = [
+            HumanMessage(fields["content"])
+            if index < 0
+            else _changed(request.messages[index], fields)
+            if is_changed
+            else request.messages[index]
+            for fields, (index, is_changed) in zip(prompt.messages, prompt._own.sources, strict=True)
+        ]
+        return request.override(messages=messages, tools=tools)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -135,9 +133,10 @@ class MemoryMiddleware(AgentMiddleware[_State, Any]):
         return await handler(await asyncio.to_thread(self._with_memory, request))
 
     def after_agent(self, state: Any, runtime: Any) -> None:
-        conversation = self._conversation(state, runtime)
-        messages = _read(state["messages"])
-        conversation.store(messages, replies=sum(m.speaker is Speaker.MODEL for m in messages[-1:]))
+        messages = state["messages"]
+        asked = len(messages) - sum(isinstance(last, AIMessage) for last in messages[-1:])
+        prompt = self._prepare(messages[:asked], runtime)
+        self._context.record(prompt, [_fields(reply) for reply in messages[asked:]])
 
     async def aafter_agent(self, state: Any, runtime: Any) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
@@ -148,14 +147,6 @@ def _current_context() -> Any:
         return get_runtime().context
     except (RuntimeError, KeyError, AttributeError):  # Each says that no graph is running.
         return None
-
-
-def _new_run() -> str:
-    return f"run-{uuid.uuid4().hex[:16]}"
-
-
-def _read(messages: Sequence[BaseMessage]) -> list[Message]:
-    return [Message(_speaker(message), _fields(message)) for message in messages]
 
 
 class MemoryRetriever(BaseRetriever):
