@@ -3,7 +3,9 @@
 #include <absl/strings/str_cat.h>
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
+#include <utility>
 
 #include "agent/essentials.h"
 #include "recall/pack/block.h"
@@ -24,17 +26,15 @@ constexpr float kBytesOfToken = 3.2F;
 constexpr float kTokensOfGap = 3;
 constexpr float kTokensOfHeading = 16;  // Without its call.
 // Worth is the chance that a later call needs a piece, and density is its worth a token.
-static float ENVF(const char* n, float d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
-const float kLeastDensity = ENVF("LD", 2e-4F);
-const float kWorthOfQuote = ENVF("WQ", 1);
+constexpr float kLeastDensity = 3e-4F;
+constexpr float kWorthOfQuote = 0.8F;
+constexpr float kWorthOfNeighbour = 3.2F;  // An edit needs all of its lines, and a reader too.
+constexpr float kWorthOfName = 1.3F;
 // No call can show what the agent's own words and the list of its calls are worth. They have so
 // many times the least density when they are new, and fall to it as they age.
-const float kDensityOfProse = ENVF("DP", 8);
-const float kDensityOfHeading = ENVF("DH", 6);
-const float kHalfLifeBytes = ENVF("HL", 25'000);
+constexpr float kDensityOfProse = 4;
+constexpr float kDensityOfHeading = 1.5F;
+constexpr float kHalfLifeBytes = 25'000;
 // What the user has named is likely to be asked about.
 constexpr float kWorthOfUsersName = 0.05F;
 constexpr std::size_t kRareHolders = 3;
@@ -44,6 +44,7 @@ struct Offer {
   float tokens;
   float worth;  // Beside that of its names.
   std::vector<std::uint32_t> names;
+  bool is_tried = false;
 };
 
 class Chooser {
@@ -102,21 +103,37 @@ class Chooser {
     for (std::size_t i = 0; i < chances_.size(); ++i) {
       if (survey_.names[i].is_shown) chances_[i] = 0;
     }
-    const std::vector<Offer> offers = make_offers(weights);
-    // A density only falls as others are taken, so it is worked out anew only at the top.
+    offers_ = make_offers(weights);
+    // A density mostly falls as others are taken, so it is worked out anew only at the top.
     std::priority_queue<std::pair<float, std::size_t>> queue;
-    for (std::size_t i = 0; i < offers.size(); ++i) queue.emplace(density_of(offers[i]), i);
-    while (!queue.empty() && queue.top().first >= least_density &&
-           tokens_ + kTokensOfHeading < room) {
+    const auto offer = [&](std::size_t index) {
+      if (index < offers_.size() && density_of(index) >= least_density)
+        queue.emplace(density_of(index), index);
+    };
+    for (std::size_t i = 0; i < offers_.size(); ++i) offer(i);
+    while (!queue.empty() && tokens_ + kTokensOfHeading < room) {
       const auto [ceiling, index] = queue.top();
       queue.pop();
-      if (const float density = density_of(offers[index]); density < ceiling) {
-        queue.emplace(density, index);
+      Offer& best = offers_[index];
+      if (std::exchange(best.is_tried, true)) continue;
+      if (density_of(index) < ceiling) {
+        best.is_tried = false;
+        offer(index);
         continue;
       }
-      take(offers[index].piece, room);
-      if (tokens_ + kTokensOfHeading >= room) break;
-      for (const std::uint32_t name : offers[index].names) chances_[name] = 0;
+      const bool had_heading = !taken_[best.piece.step].empty();
+      take(best.piece, room);
+      for (const std::uint32_t name : best.names) chances_[name] = 0;
+      // Its neighbours have become cheaper, and with a new heading so has the rest of its step.
+      const auto is_alike = [&](std::size_t other) {
+        return other < offers_.size() && offers_[other].piece.step == best.piece.step;
+      };
+      for (std::size_t other = index + 1; is_alike(other) && (!had_heading || other == index + 1);
+           ++other)
+        offer(other);
+      for (std::size_t other = index - 1; is_alike(other) && (!had_heading || other == index - 1);
+           --other)
+        offer(other);
     }
   }
 
@@ -144,13 +161,13 @@ class Chooser {
     for (std::size_t i = 0; i < quoted.size(); ++i) {
       const auto& [piece, names, lines] = survey_.passages[i];
       const Step& step = *said_[piece.step].step;
-      const float tokens =
-          static_cast<float>(piece.end - piece.begin) / kBytesOfToken + kTokensOfGap;
+      const float tokens = static_cast<float>(piece.end - piece.begin) / kBytesOfToken;
       float worth = lines.empty() ? 0 : kWorthOfQuote * quoted[i];
       if (step.role == "assistant" && is_speech(step)) {
         const bool ends_turn =
             piece.step + 1 < said_.size() && said_[piece.step + 1].step->role == "user";
-        worth += worth_by_age(piece.step, kDensityOfProse * (ends_turn ? 2 : 1), tokens);
+        worth += worth_by_age(piece.step, kDensityOfProse * (ends_turn ? 2 : 1),
+                              tokens + (piece.begin == 0 ? kTokensOfHeading : 0));
       }
       for (const std::uint32_t name : names) {
         const NameFeatures& row = survey_.name_rows[name];
@@ -159,11 +176,18 @@ class Chooser {
       }
       offers.push_back({piece, tokens, worth, names});
     }
+    for (const auto& [piece, names, lines] : survey_.mentions) {
+      // What the agent said is kept in sentences or not at all.
+      if (!is_speech(*said_[piece.step].step))
+        offers.push_back(
+            {piece, static_cast<float>(piece.end - piece.begin) / kBytesOfToken + kTokensOfGap, 0,
+             names});
+    }
     for (std::size_t step = first_; step < cut_; ++step) {
       if (call_of(step) == nullptr) continue;
       const float tokens = tokens_of_heading(step);
       offers.push_back({{static_cast<std::uint32_t>(step)},
-                        tokens,
+                        1,
                         worth_by_age(step, kDensityOfHeading, tokens),
                         {}});
       const std::string brief = brief_of(*call_of(step));
@@ -176,10 +200,21 @@ class Chooser {
     return offers;
   }
 
-  float density_of(const Offer& offer) const {
-    float worth = offer.worth;
-    for (const std::uint32_t name : offer.names) worth += chances_[name];
-    return worth / offer.tokens;
+  float density_of(std::size_t index) const {
+    const Offer& offer = offers_[index];
+    const auto touches = [&](std::size_t other) {
+      return other < offers_.size() && offers_[other].is_tried &&
+             offers_[other].piece.step == offer.piece.step &&
+             (offers_[other].piece.end == offer.piece.begin ||
+              offers_[other].piece.begin == offer.piece.end);
+    };
+    const int neighbours = (touches(index - 1) ? 1 : 0) + (touches(index + 1) ? 1 : 0);
+    float worth = offer.worth * std::pow(kWorthOfNeighbour, static_cast<float>(neighbours));
+    for (const std::uint32_t name : offer.names) worth += kWorthOfName * chances_[name];
+    return worth /
+           (offer.tokens + (taken_[offer.piece.step].empty() ? tokens_of_heading(offer.piece.step)
+                            : neighbours == 0                ? kTokensOfGap
+                                                             : 0));
   }
 
   std::span<const Said> said_;
@@ -189,6 +224,7 @@ class Chooser {
   std::vector<std::vector<Piece>> taken_;  // By step.
   std::vector<std::size_t> ages_;          // The bytes from each step up to the cut.
   std::vector<float> chances_;             // Of the names that the prompt still lacks.
+  std::vector<Offer> offers_;
   std::vector<Piece> pieces_;
   float tokens_ = 0;
 };

@@ -7,20 +7,19 @@
 #include <format>
 
 namespace ocrmem {
-static float ENVG(const char* n, float d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
-const int kTokensOfShortRun = ENVG("SR", 32'000);
 namespace {
 
-const int kTailTokens = ENVG("TT", 3000);      // The newest turns stay whole, and always the last.
-const int kWantedTokens = ENVG("WT", 16'000);  // For the rest, at most.
-const int kUsualTokens = ENVG("UT", 8000);
+// An agent that works on one task by itself is likely to end soon, and so never to earn a fold
+// back. A session to which the user keeps coming back is not.
+constexpr int kTokensOfShortTask = 48'000;
+constexpr int kRequestsOfSession = 3;
+constexpr int kTailTokens = 1500;      // The newest turns stay whole, and always the last.
+constexpr int kWantedTokens = 24'000;  // For the rest, at most.
+constexpr int kUsualTokens = 8000;
 // What providers charge for a token that their cache has, and for one that they add to it.
 constexpr double kPriceOfRead = 0.1;
 constexpr double kPriceOfWrite = 1.25;
-const double kPatience = ENVG("PA", 1);
+constexpr double kPatience = 1.3;
 
 struct Tail {
   std::size_t begin;
@@ -59,7 +58,12 @@ bool pays(const Occasion& occasion, int standing, const Tail& tail) {
       tail.tokens +
       (occasion.fold != nullptr ? std::max(occasion.fold->tokens, kUsualTokens) : kUsualTokens);
   int removed = occasion.view.tokens - standing - written;
-  if (occasion.fold == nullptr && occasion.view.tokens - standing < kTokensOfShortRun) return false;
+  const auto requests = std::ranges::count(history.lines, Speaker::kUser,
+                                           [](const Line& line) { return line.message->speaker; });
+  const bool is_task = requests < kRequestsOfSession && occasion.is_cache_warm;
+  if (occasion.fold == nullptr &&
+      occasion.view.tokens - standing < (is_task ? kTokensOfShortTask : kTokensOfShortRun))
+    return false;
   if (!occasion.is_cache_warm) return 2 * removed >= written;
   double spent = 0;
   const std::size_t since = occasion.fold != nullptr ? occasion.fold->plan.made_at : 0;

@@ -9,7 +9,7 @@
 namespace ocrmem {
 
 // A shorter history is left alone, unless a limit or a count demands a fold.
-extern const int kTokensOfShortRun;
+inline constexpr int kTokensOfShortRun = 20'000;
 
 struct Occasion {
   const History& history;

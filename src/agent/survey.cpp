@@ -13,8 +13,10 @@
 namespace ocrmem {
 namespace {
 
-constexpr std::size_t kPassageBytes = 160;  // A passage ends with the line that reaches this.
+constexpr std::size_t kPassageBytes = 280;  // A passage ends with the line that reaches this.
 constexpr std::size_t kLineBytes = 320;
+constexpr std::size_t kMentionBytes = 140;
+constexpr int kMentionsOfName = 4;
 constexpr std::size_t kQuotableBytes = 24;
 constexpr std::size_t kBytesOfStep = 128 << 10;
 constexpr std::size_t kBytesOfHistory = 1 << 20;  // What is older keeps only its headings.
@@ -25,11 +27,11 @@ constexpr std::size_t kNever = 4 * kBytesOfHistory;
 float scaled_age(std::size_t bytes) { return std::log1p(static_cast<float>(bytes) / 2000) / 4; }
 
 // Takes the first line off the text. A call's lines end in an escape, and a long line at a pause.
-std::string_view take_line(std::string_view& text) {
+std::string_view take_line(std::string_view& text, std::size_t most = kLineBytes) {
   std::size_t end = 0;
   std::size_t pause = 0;
   bool is_whole = false;
-  while (end < text.size() && end < kLineBytes && !is_whole) {
+  while (end < text.size() && end < (pause > 0 ? most : kLineBytes) && !is_whole) {
     const char byte = text[end++];
     is_whole = byte == '\n' || (byte == '\\' && end < text.size() && text[end++] == 'n');
     if (byte == ' ' || byte == ',') pause = end;
@@ -116,7 +118,7 @@ struct Uses {
   std::string_view subject;  // Of the newest step that has it.
   std::size_t first_age = 0, call_age = kNever, spoken_age = kNever, smallest_step = SIZE_MAX;
   std::size_t last_step = SIZE_MAX;
-  int steps = 0, calls = 0, speeches = 0;
+  int steps = 0, calls = 0, speeches = 0, mentions = 0;
   bool by_user = false, by_task = false, in_heading = false, is_edited = false;
 };
 
@@ -170,7 +172,30 @@ class Surveyor {
       result_.passage_rows.push_back(row);
       passage_subjects_.push_back(subject);
     }
+    if (index >= first_ && index < cut_) add_mentions(index, found, names);
     age_ += text.size();
+  }
+
+  void add_mentions(std::size_t index, std::span<const Identifier> found,
+                    std::span<const std::uint32_t> names) {
+    const std::string_view text = said_[index].step->text;
+    std::size_t next = 0;
+    for (std::string_view rest = text; next < found.size() && !rest.empty();) {
+      const std::string_view line = take_line(rest, kMentionBytes);
+      const auto begin = static_cast<std::uint32_t>(line.data() - text.data());
+      Stretch mention{{static_cast<std::uint32_t>(index), begin,
+                       begin + static_cast<std::uint32_t>(line.size())}};
+      bool is_wanted = false;
+      for (; next < found.size() && found[next].text.data() < rest.data(); ++next) {
+        if (found[next].text.end() > line.end() ||
+            std::ranges::count(mention.names, names[next]) > 0)
+          continue;
+        mention.names.push_back(names[next]);
+        is_wanted |= !result_.names[names[next]].is_shown &&
+                     ++uses_[names[next]].mentions <= kMentionsOfName;
+      }
+      if (is_wanted) result_.mentions.push_back(std::move(mention));
+    }
   }
 
   PassageFeatures take_lines(std::string_view& rest, Stretch& passage) {

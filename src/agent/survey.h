@@ -57,6 +57,7 @@ struct Name {
 struct Inventory {
   std::vector<Stretch> passages;  // Newest first.
   std::vector<PassageFeatures> passage_rows;
+  std::vector<Stretch> mentions;  // Single lines, a few for each name.
   std::vector<Name> names;
   std::vector<NameFeatures> name_rows;
   absl::flat_hash_map<std::string_view, std::uint32_t> name_places;

@@ -36,6 +36,7 @@ struct ServeVerb {
   http::GatewayOptions gateway{.port = kUsualPort};
   ContextOptions folding{.reach = Reach::kRequest};
   std::string tokenizer;
+  std::string ranker;
 
   void describe(CLI::App& command) {
     add_bank_flags(command, bank);
@@ -53,6 +54,8 @@ struct ServeVerb {
         ->check(CLI::PositiveNumber);
     command.add_option("--tokenizer", tokenizer, "A tokenizer.json, to count them exactly")
         ->type_name("FILE");
+    command.add_option("--ranker", ranker, "Weights that ocrmem train fitted to your logs")
+        ->check(CLI::ExistingFile);
   }
 
   void run() {
@@ -77,6 +80,7 @@ struct ServeVerb {
     BankOptions options{.store = bank.options(true)};
     options.store.busy_timeout = std::chrono::seconds(1);  // A client may be waiting.
     if (!tokenizer.empty()) options.count_tokens = make_token_counter(tokenizer);
+    options.ranker = ranker;
     const Interrupt interrupt;
     http::serve_gateway(
         Context(MemoryBank::open(bank.path, options), folding), gateway, log,

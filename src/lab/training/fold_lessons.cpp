@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kBytesBetweenFolds = 12'000;
 constexpr std::size_t kBytesOfTail = 8000;
-constexpr std::size_t kBytesAhead = 70'000;  // About as long as a fold lasts.
+constexpr std::size_t kBytesAhead = 50'000;  // About as long as a fold lasts.
 constexpr std::size_t kSingleRows = 96;
 
 // What calls take from before the steps `ahead`, because those have not shown it yet.
@@ -56,7 +56,7 @@ void add_lesson(const std::vector<Row>& all, const auto& is_offered, const auto&
   if (rows.empty()) return;
   lessons.push_back(make_lesson(floats_of(rows), targets, promise, kSingleRows));
   // A call that needs very many is seldom served, whatever their order.
-  lessons.back().weight = 1 / std::sqrt(1 + static_cast<float>(count) / 8);
+  lessons.back().weight = 1 / (1 + static_cast<float>(count) / 8);
 }
 
 }  // namespace
