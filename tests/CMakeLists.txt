@@ -23,7 +23,7 @@ function(add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
 endfunction()
 
-add_tests(core_tests "page store bank" "logs front models locator lab" "search recall screens")
+add_tests(core_tests "page store bank" "logs front models locator lab" "search recall screens" agent)
 target_include_directories(core_tests PRIVATE ../src)
 
 if(OCRMEM_WITH_TORCH)
@@ -40,7 +40,7 @@ endif()
 # ./run test installs the agents' frameworks here. The other Python tests run in ./run check python.
 set(python_path ${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/.cache/frameworks)
 set(with_python "PYTHONPATH=set:${python_path};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-set(python_bank_tests front/python/test_bank front/python/test_adapters front/python/test_mcp)
+set(python_bank_tests front/python/test_bank front/python/test_adapters front/python/test_mcp front/python/test_gateway)
 function(add_python_test name file)
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 COST 99 ENVIRONMENT_MODIFICATION "${ARGN}")

@@ -26,7 +26,7 @@ constexpr float kBytesOfToken = 3.2F;
 constexpr float kTokensOfGap = 3;
 constexpr float kTokensOfHeading = 16;  // Without its call.
 // Worth is the chance that a later call needs a piece, and density is its worth a token.
-constexpr float kLeastDensity = 3e-4F;
+constexpr float kLeastDensity = 3.2e-4F;
 constexpr float kWorthOfQuote = 0.8F;
 constexpr float kWorthOfNeighbour = 3.2F;  // An edit needs all of its lines, and a reader too.
 constexpr float kWorthOfName = 1.3F;

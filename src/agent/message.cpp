@@ -27,6 +27,12 @@ bool is_thinking(const Json& part) {
          (type == "reasoning" && member(part, "extras").contains("signature"));
 }
 
+// The Agents SDK keeps Claude's thinking in such an item. OpenAI's own must stay with its call.
+bool is_foreign_reasoning(const Json& item) {
+  return member(item, "type") == "reasoning" && member(item, "id") == "__fake_id__" &&
+         item.contains("encrypted_content");
+}
+
 // Puts each kind of a Responses item's output where a function's is.
 Json with_plain_output(Json item) {
   const std::string type(string_member(item, "type"));
@@ -98,6 +104,7 @@ Message read_afresh(std::string_view text, const TokenCounter& count_tokens) {
                        (message.speaker == Speaker::kUser || message.speaker == Speaker::kTool);
   message.is_reference =
       member(json, "type") == "item_reference" || (json.contains("id") && json.size() == 1);
+  if (is_foreign_reasoning(json)) message.thinking_tokens = kTokensOfFrame;
   note_parts(member(json, "content"), message);
   note_parts(member(json, "thinking_blocks"), message);
   message.tokens = message.steps.empty() ? count_tokens(text) : message.thinking_tokens;
@@ -144,6 +151,7 @@ std::shared_ptr<const Message> MessageReader::read(std::string_view json) {
 std::string changed_message(std::string_view json, const Changes& changes) {
   Json message = parse_json(json);
   if (changes.drops_thinking) {
+    if (is_foreign_reasoning(message)) return {};
     message.erase("thinking_blocks");
     if (member(message, "content").is_array()) {
       std::erase_if(message["content"].get_ref<Json::array_t&>(), is_thinking);

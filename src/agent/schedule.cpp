@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include <format>
+#include <set>
 
 namespace ocrmem {
 namespace {
@@ -50,6 +51,15 @@ Tail tail_by_count(const History& history, const ContextOptions& options) {
   return tail;
 }
 
+// A harness that speaks as the user says the same again and again.
+bool is_session(const History& history) {
+  std::set<std::int64_t> requests;
+  for (const Line& line : history.lines) {
+    if (line.message->speaker == Speaker::kUser) requests.insert(line.message->exact.number());
+  }
+  return std::ssize(requests) >= kRequestsOfSession;
+}
+
 // Nobody knows how long a run will last. So it folds once the text that a fold would have removed
 // has cost as much to read as the fold will cost to write, which is never far from the best.
 bool pays(const Occasion& occasion, int standing, const Tail& tail) {
@@ -58,9 +68,7 @@ bool pays(const Occasion& occasion, int standing, const Tail& tail) {
       tail.tokens +
       (occasion.fold != nullptr ? std::max(occasion.fold->tokens, kUsualTokens) : kUsualTokens);
   int removed = occasion.view.tokens - standing - written;
-  const auto requests = std::ranges::count(history.lines, Speaker::kUser,
-                                           [](const Line& line) { return line.message->speaker; });
-  const bool is_task = requests < kRequestsOfSession && occasion.is_cache_warm;
+  const bool is_task = occasion.is_cache_warm && !is_session(history);
   if (occasion.fold == nullptr &&
       occasion.view.tokens - standing < (is_task ? kTokensOfShortTask : kTokensOfShortRun))
     return false;

@@ -27,11 +27,8 @@ light/bin/ocrmem add --bank ocrmem.db valve
 HF_HOME=$scratch/hub light/bin/ocrmem recall --encoder minilm valve 2>&1 | grep -F 'ocrmem[torch]'
 
 python3 -m venv full
-full/bin/pip install --quiet "$(echo ocrmem-*.whl)[torch,langchain,openai-agents]" langchain-openai mcp playwright pytest
+full/bin/pip install --quiet "$(echo ocrmem-*.whl)[torch,langchain,openai-agents]" langchain-anthropic langchain-openai mcp playwright pytest
 (cd "$root" && mypy --python-executable "$scratch/full/bin/python" src/front/python/ocrmem)
-HF_HOME=$scratch/hub PATH=$scratch/full/bin:$PATH pytest -q -p no:cacheprovider "$tests" --ignore "$tests/test_manual_scripts.py"
+HF_HOME=$scratch/hub PATH=$scratch/full/bin:$PATH PYTHONPATH=$root/tests/support pytest -q -p no:cacheprovider "$tests" --ignore "$tests/test_manual_scripts.py"
 PATH=$scratch/full/bin:$PATH OCRMEM_SLOW=pip OCRMEM_WHEEL=$(echo "$scratch"/ocrmem-*.whl) \
   pytest -q -p no:cacheprovider "$tests/test_manual_scripts.py"
-if [ -d "$root/../shared/data/runs" ]; then
-  full/bin/python "$root/tests/benchmarks/prompt_cache_benchmark.py" "$root/../shared/data/runs/dev/swe.jsonl"
-fi

@@ -60,16 +60,20 @@ def ask(prompt, replies, project, home, *flags):
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        variables = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(home),
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}",
-            "ANTHROPIC_API_KEY": "scripted",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        }
-        command = [CLAUDE, "--print", prompt, *flags]
-        subprocess.run(
-            command, cwd=project, env=variables, stdin=subprocess.DEVNULL, check=True, timeout=300
-        )
+        run_claude(prompt, f"http://127.0.0.1:{server.server_port}", project, home, *flags)
         server.shutdown()
     return requests
+
+
+def run_claude(prompt, url, project, home, *flags):
+    variables = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "scripted",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+    command = [CLAUDE, "--print", prompt, *flags]
+    return subprocess.check_output(
+        command, cwd=project, env=variables, stdin=subprocess.DEVNULL, timeout=300, text=True
+    )

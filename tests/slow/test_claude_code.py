@@ -3,7 +3,8 @@ import json
 import os
 import subprocess
 
-from scripted_claude import ask
+from provider import Provider, gateway
+from scripted_claude import ask, run_claude
 
 
 def test_a_fact_reaches_the_next_session_and_nothing_is_stored_twice(tmp_path):
@@ -44,3 +45,23 @@ def test_a_fact_reaches_the_next_session_and_nothing_is_stored_twice(tmp_path):
     assert "1 added" in ocrmem("import", "--project", "--mask-secrets", home / ".claude/projects")
     assert [key[1:] for key in stored() - by_hook] == [("assistant", "Looking.")]
     assert set(stored().values()) == {1}
+
+
+def test_it_works_through_the_gateway_over_several_folds(tmp_path):
+    moves = iter(
+        [*(("Bash", {"command": f"seq {n}000 {n}999"}) for n in range(1, 41)), "All counted."]
+    )
+    bank = tmp_path / "bank.db"
+    with (
+        Provider(lambda request: next(moves) if request.get("tools") else "Noted.") as provider,
+        gateway(provider.url, bank) as server,
+    ):
+        said = run_claude(
+            "Count in thousands.", server.url, tmp_path, tmp_path, "--allowedTools", "Bash"
+        )
+    assert said.strip() == "All counted." and provider.faults == []
+    folded = [body for _, _, body in provider.seen if b"shortened here" in body]
+    assert len(folded) > 10 and all(b"cache_control" in body for body in folded)
+    assert sum(b'"signature"' in body for body in folded) > 5
+    listed = subprocess.check_output(["ocrmem", "list", "--json", "--bank", bank, "--role", "tool"])
+    assert len(listed.splitlines()) == 40

@@ -24,6 +24,8 @@ class Call:
     argument: str
     text: str = ""
     id: str = dataclasses.field(default_factory=lambda: uuid.uuid4().hex)
+    tool: str = "tool"
+    name: str = "argument"
 
 
 def text_of(content):
@@ -47,7 +49,7 @@ class LangChainModel(BaseChatModel):
             ]
         )
         if isinstance(move, Call):
-            call = {"name": "tool", "args": {"argument": move.argument}, "id": move.id}
+            call = {"name": move.tool, "args": {move.name: move.argument}, "id": move.id}
             reply = AIMessage(move.text, tool_calls=[call])
         else:
             reply = AIMessage(move)
@@ -104,8 +106,8 @@ class AgentsSdkModel(agents.Model):
             call = responses.ResponseFunctionToolCall(
                 type="function_call",
                 call_id=move.id,
-                name="tool",
-                arguments=json.dumps({"argument": move.argument}),
+                name=move.tool,
+                arguments=json.dumps({move.name: move.argument}),
             )
             items = [said(move.text)] * bool(move.text) + [call]
         else:
@@ -119,7 +121,7 @@ class AgentsSdk:
             bank, scope=lambda run: run["scope"], episode=lambda run: run["thread"], **options
         )
         self.model = AgentsSdkModel(script)
-        tools = [agents.function_tool(tool)] if tool else []
+        tools = [agents.function_tool(tool), *self.memory.tools] if tool else []
         self.agent = agents.Agent(name="clerk", model=self.model, tools=tools)
 
     def run(self, messages, **names):

@@ -16,13 +16,17 @@ import uuid
 
 import agents
 import pytest
+from langchain.agents import create_agent
+from langchain_anthropic import ChatAnthropic
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
-from scripted_agents import AgentsSdk, Call, LangChain
+from openai.types.responses import ResponseReasoningItem
+from provider import Provider
+from scripted_agents import AgentsSdk, AgentsSdkModel, Call, LangChain
 
 import ocrmem
-from ocrmem.langchain import MemoryRetriever
+from ocrmem.langchain import MemoryMiddleware, MemoryRetriever
 
 ROOT = pathlib.Path(__file__).parents[3]
 TASK = "Inspect the crates, then tell me the seal of crate CR-1000."
@@ -102,9 +106,82 @@ def test_the_prompt_starts_the_same_until_a_batch_leaves(framework, bank):
     framework(bank, script, tool, keep=4, batch=8).run([message("user", TASK)])
     assert [len(prompt) for prompt in script.prompts] == [1, 3, 5, 7, 9, 11, 7, 9, 11, 13, 7, 9, 11]
     for before, now in itertools.pairwise(script.prompts):
-        assert "%% memory" not in whole(now[:-1])
-        assert len(now) < len(before) or now[: len(before) - 1] == before[:-1]
-    assert script.prompts[-1][-1][1].endswith("%% end memory\n\n" + tool("11"))
+        assert len(now) < len(before) or now[: len(before)] == before
+        assert now[0][1].startswith(TASK)
+
+
+@either
+def test_by_default_a_short_run_is_left_alone(framework, bank):
+    script = Inspector()
+    assert framework(bank, script, tool).run([message("user", TASK)]) == "K0Z7"
+    assert len(script.prompts[-1]) == 25 and "%% memory" not in whole(script.prompts[-1])
+
+
+@either_way
+def test_the_model_can_read_and_recall_what_was_folded(framework, thread, bank):
+    def tool(argument: str) -> str:
+        """Inspects a crate."""
+        return "The label is torn. " * 40 + "It was packed in Ghent." * (argument == "0")
+
+    def script(prompt):
+        prompts.append(prompt)
+        if len(prompts) <= 12:
+            return Call(str(len(prompts) - 1))
+        first = bank.steps(role="tool")[0].id
+        moves = [
+            Call(first, tool="memory_read", name="id"),
+            Call("packed where?", tool="memory_recall", name="query"),
+            "Done.",
+        ]
+        return moves[len(prompts) - 13]
+
+    prompts = []
+    framework(bank, script, tool, keep=2, budget=0).run([message("user", TASK)], thread=thread)
+    assert "Ghent" not in whole(prompts[12])
+    assert "Ghent" in prompts[13][-1][1] and "Ghent" in prompts[14][-1][1]
+
+
+def test_claudes_thinking_stays_valid_through_langchain(bank, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    moves = iter([*(("tool", {"argument": str(n)}) for n in range(60)), "Done."])
+    with Provider(lambda request: next(moves)) as provider:
+        model = ChatAnthropic(model="m", base_url=provider.url, api_key="k", max_retries=0)
+        agent = create_agent(model, [tool], middleware=[MemoryMiddleware(bank, limit=1500)])
+        result = agent.invoke({"messages": [TASK]}, {"recursion_limit": 999})
+    assert result["messages"][-1].text == "Done."
+    assert len(json.loads(provider.seen[-1][2])["messages"]) < 60
+    assert len(bank.steps(role="tool")) == 60
+
+
+def test_claudes_thinking_stays_valid_through_the_sdk(bank):
+    """With Claude behind it, the SDK keeps each signature in a reasoning item."""
+
+    def unsigned(items):
+        return json.dumps([item for item in items if item.get("type") != "reasoning"])
+
+    class Signer(AgentsSdkModel):
+        async def get_response(self, system_instructions, input, *arguments, **options):
+            for index, item in enumerate(input):
+                if item.get("type") == "reasoning":
+                    assert item["encrypted_content"] == str(hash(unsigned(input[:index])))
+            reply = await super().get_response(system_instructions, input, *arguments, **options)
+            thought = ResponseReasoningItem(
+                id="__fake_id__",
+                type="reasoning",
+                summary=[],
+                content=[{"type": "reasoning_text", "text": "Hm."}],
+                encrypted_content=str(hash(unsigned(input))),
+                provider_data={"model": "anthropic/claude"},
+            )
+            reply.output.insert(0, thought)
+            return reply
+
+    moves = iter([*(Call(str(n)) for n in range(60)), "Done."])
+    agent = AgentsSdk(bank, None, tool, limit=1500)
+    agent.agent.model = model = Signer(lambda prompt: next(moves))
+    assert agent.run(TASK) == "Done."
+    assert len(model.inputs[-1]) < 90
+    assert sum("encrypted_content" in json.dumps(items) for items in model.inputs) > 40
 
 
 @either
@@ -116,13 +193,13 @@ def test_instructions_stay_and_speakers_alternate(framework, turns, bank):
     asked = message("user", "What is my locker code?")
     framework(bank, script, keep=3, batch=3).run([rules[0], *talk[:2], rules[1], *talk[2:], asked])
     [prompt] = script.prompts
-    assert prompt[:2] == [("system", "Be brief."), ("developer", "Use English.")]
-    assert [role for role, _ in prompt[2:]] == [
+    assert [prompt[0], prompt[2]] == [("system", "Be brief."), ("developer", "Use English.")]
+    assert [role for role, _ in [prompt[1], *prompt[3:]]] == [
         "user",
         *["assistant", "user"] * (len(prompt) // 2 - 1),
     ]
     assert len(prompt) <= 9
-    assert re.fullmatch(r"%% memory.*4471.*What is my locker code\?", prompt[-1][1], re.S)
+    assert re.fullmatch(r"My locker code is 4471.*The user said:\nLine 1\..*", prompt[1][1], re.S)
 
 
 @either_way
@@ -309,7 +386,7 @@ def test_the_sdk_stores_every_kind_of_output(bank):
     patch = {"operation": {"type": "delete_file", "path": "b.txt"}, "status": "completed"}
     look = {"name": "look", "arguments": "{}"}
     screenshot = {"type": "computer_screenshot", "image_url": PICTURE_URL}
-    agent = AgentsSdk(bank, Listener(), keep=1)
+    agent = AgentsSdk(bank, Listener())
     agent.run(
         [
             message("user", [{"type": "input_image", "image_url": PICTURE_URL}]),
@@ -338,7 +415,7 @@ def test_the_sdk_stores_every_kind_of_output(bank):
         ("", (PICTURE,), False),
         ("a.txt\ndenied", (), True),
     ]
-    assert agent.model.inputs[0][2]["output"] == [exited]
+    assert agent.model.inputs[0][-1]["output"] == [exited]
 
 
 @pytest.mark.parametrize("keep", range(1, 9))

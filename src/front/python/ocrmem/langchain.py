@@ -116,7 +116,9 @@ class MemoryMiddleware(AgentMiddleware[Any, Any]):
             else _changed(request.messages[index], fields)
             if is_changed
             else request.messages[index]
-            for fields, (index, is_changed) in zip(prompt.messages, prompt._own.sources, strict=True)
+            for fields, (index, is_changed) in zip(
+                prompt.messages, prompt._own.sources, strict=True
+            )
         ]
         return request.override(messages=messages, tools=tools)
 
