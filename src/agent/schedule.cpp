@@ -91,7 +91,7 @@ std::optional<Cut> next_cut(const Occasion& occasion, const ContextOptions& opti
   const int room = limit - standing_tokens(history, cut, occasion.frame);
   Tail tail = options.keep ? tail_by_count(history, options)
                            : tail_of(history, std::min(kTailTokens, room / 5));
-  const bool is_over = occasion.view.tokens > limit;
+  const bool is_over = occasion.view.tokens > limit || occasion.view.lacks_reminder;
   const bool is_due = tail.begin > cut && (options.keep || pays(occasion, limit - room, tail));
   if (!is_over && !is_due) {
     if (!occasion.must_fold) return std::nullopt;

@@ -59,11 +59,12 @@ std::string recall_steps(const ContextState& state, const History& history, cons
                         .filter = state.reach_of(history, ids),
                         .budget_tokens = std::max(state.options.budget_tokens, 256)};
   options.filter.exclude_roles = {"system"};
-  // Its own call has every word of the query.
-  for (const Said& said : history.said) {
-    if (is_call(*said.step) && said.step->tool.ends_with("recall"))
-      options.filter.exclude_ids.push_back(said.id.short_id());
-  }
+  // Its own call has every word of the query, and its results are copies.
+  Filter searches = options.filter;
+  searches.tools = {"recall", "memory_recall"};
+  if (!history.conversation.episode.empty()) searches.episode = history.conversation.episode;
+  for (const Step& step : state.bank.store().list({options.scope, searches}))
+    options.filter.exclude_ids.push_back(step.id);
   const Recall found = state.bank.recall(query, options);
   return found.text.empty() ? "Nothing was found." : found.text;
 }

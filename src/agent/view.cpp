@@ -76,8 +76,11 @@ View view_of(const History& history, const Fold* fold,
     } else if (fold != nullptr && frame.reminds && i >= plan.cut && i + 1 >= plan.made_at &&
                message.takes_text && !history.lines[i].has_open_calls) {
       before = reminder_for(history, i, *fold, reminded);
-      if (!before.empty() && frame.count_tokens(before) > frame.limit - view.tokens - shown.tokens)
+      if (!before.empty() &&
+          frame.count_tokens(before) > frame.limit - view.tokens - shown.tokens) {
         before.clear();
+        view.lacks_reminder = i + 1 == history.size() && plan.made_at < history.size();
+      }
     }
     if (!before.empty()) shown.tokens += frame.count_tokens(before);
     view.tokens += shown.tokens;

@@ -19,6 +19,7 @@ struct View {
 
   std::vector<Shown> messages;
   int tokens = 0;
+  bool lacks_reminder = false;  // The last message's did not fit.
 };
 
 struct Frame {
