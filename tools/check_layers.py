@@ -11,13 +11,13 @@ LAYERS = {
     "page": "page renderer",
     "models": "models tokenizer",
     "locator": "encoder locator verification",
-    "store": "location store",
+    "store": "store",
     "screens": "screens",
     "search": "",
     "recall": "recall selection",
     "bank": "memory_bank",
     "wire": "json",
-    "logs": "claude_code logs",
+    "logs": "logs",
     "agent": "context",
     "lab": "evaluation training",
     "front": "ocrmem",
@@ -35,7 +35,13 @@ TORCH_BORDER = {
     "ocrmem/page.h",
 }
 # What the front ends share. These headers show only the public API.
-WIRE = {"base/certificates.h", "wire/checked_json.h", "wire/option_table.h"}
+WIRE = {
+    "base/certificates.h",
+    "logs/hook_event.h",
+    "store/location.h",
+    "wire/checked_json.h",
+    "wire/option_table.h",
+}
 # These keep tables of their own in SQLite. All else reaches a bank through store/storage.h.
 OWN_TABLES = {"logs/spool.h", "lab/evaluation/baselines.cpp", "store/stems.cpp"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.M)

@@ -154,6 +154,8 @@ def run_task(
                     "20",
                     "--locator",
                     locators[memory],
+                    "--scorer",
+                    "boxes" if memory == "text" else "ranker",
                     "--budget",
                     str(budget),
                     text=situation,

@@ -15,8 +15,8 @@
 //
 //   auto bank = ocrmem::MemoryBank::open("agent.db");
 //   bank.add({.episode = "run-1", .role = "tool", .text = "The label printer is on port 9107."});
-//   const ocrmem::Recall found = bank.recall("which port is the printer on?", {.budget_tokens =
-//   300}); if (found.confidence >= 0.5) prompt += found.text;
+//   const ocrmem::Recall found = bank.recall("which port?", {.budget_tokens = 300});
+//   if (found.confidence >= 0.5) prompt += found.text;
 //
 // Every failure is an ocrmem::Error, which has a code and says what was wrong.
 namespace ocrmem {

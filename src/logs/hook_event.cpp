@@ -6,8 +6,8 @@
 #include "logs/formats/shared/claude_code.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/wrappers.h"
+#include "logs/hook_event.h"
 #include "logs/line_up.h"
-#include "ocrmem/experimental/claude_code.h"
 #include "store/masking.h"
 #include "store/quotes.h"
 #include "store/sessions.h"
@@ -113,14 +113,13 @@ bool name_if_new(Reader& reader, Step& step, const std::string& thread, bool is_
 
 }  // namespace
 
-std::string experimental::users_words(std::string_view prompt) {
+std::string users_words(std::string_view prompt) {
   const std::vector<Step> steps = part_from_wrappers({{.text = std::string(prompt)}});
   return !steps.empty() && steps.back().role == "user" ? steps.back().text : "";
 }
 
-void experimental::store_hook_event(Store& store, const std::string& scope,
-                                    const std::string& episode, std::string_view event_json,
-                                    Time now) {
+void store_hook_event(Store& store, const std::string& scope, const std::string& episode,
+                      std::string_view event_json, Time now) {
   Storage& bank = Storage::of(store);
   const Json event = parse_json(event_json);
   const std::string session = text_of(member(event, "session_id"));
@@ -152,17 +151,16 @@ void experimental::store_hook_event(Store& store, const std::string& scope,
     add_prepared(bank, prepared, {.revive = false}, bank.options().mask_secrets);
 }
 
-void experimental::put_notes(Store& store, const std::string& scope, const std::string& episode,
-                             const std::string& kind, std::span<const std::string> notes) {
+void put_notes(Store& store, const std::string& scope, const std::string& episode,
+               const std::string& kind, std::span<const std::string> notes) {
   Storage::of(store).write({{scope}}, [&](Writer& writer) {
     for (const std::string& note : notes)
       writer.put_note({scope, episode, kind}, Digest().add(note).hex(), note);
   });
 }
 
-std::vector<std::string> experimental::notes_of(const Store& store, const std::string& scope,
-                                                const std::string& episode,
-                                                const std::string& kind) {
+std::vector<std::string> notes_of(const Store& store, const std::string& scope,
+                                  const std::string& episode, const std::string& kind) {
   std::vector<std::string> notes;
   for (auto& [name, note] :
        Storage::of(store).ask([&](Reader& reader) { return reader.notes({scope, episode, kind}); }))

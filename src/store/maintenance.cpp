@@ -3,7 +3,7 @@
 
 #include <format>
 
-#include "ocrmem/experimental/location.h"
+#include "store/location.h"
 #include "store/steps.h"
 
 namespace ocrmem {
@@ -27,7 +27,7 @@ void Store::rebuild() { storage_->rebuild(); }
 
 void Store::backup(const std::filesystem::path& path) const {
   namespace fs = std::filesystem;
-  if (experimental::is_url(path.native())) {
+  if (is_url(path.native())) {
     throw Error(ErrorCode::kInvalidArgument,
                 "a backup is a file; export and import copy a bank into PostgreSQL");
   }

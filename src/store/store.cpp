@@ -4,8 +4,8 @@
 #include <format>
 
 #include "base/utf8.h"
-#include "ocrmem/experimental/location.h"
 #include "store/images.h"
+#include "store/location.h"
 #include "store/masking.h"
 #include "store/steps.h"
 #include "store/validation.h"
@@ -16,8 +16,8 @@ namespace ocrmem {
 Store::Store(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
 
 Store Store::open(const std::filesystem::path& path, const StoreOptions& options) {
-  return Store(experimental::is_url(path.native()) ? open_postgres(path.native(), options)
-                                                   : open_sqlite(path, options));
+  return Store(is_url(path.native()) ? open_postgres(path.native(), options)
+                                     : open_sqlite(path, options));
 }
 
 Added Store::add(const Step& step, const AddOptions& options) {

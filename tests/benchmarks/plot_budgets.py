@@ -17,7 +17,7 @@ def main():
     args = parser.parse_args()
     runs = {
         "default": [json.loads(line) for line in args.default.open()],
-        "--locator bm25": [json.loads(line) for line in args.bm25.open()],
+        "the index alone": [json.loads(line) for line in args.bm25.open()],
     }
     figure, panels = pyplot.subplots(
         1, len(runs["default"]), figsize=(12, 3), sharey=True, squeeze=False, layout="constrained"

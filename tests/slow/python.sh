@@ -14,7 +14,7 @@ at_most_megabytes 50 ocrmem-*-manylinux_2_28_x86_64.whl
 tools/bin/auditwheel show --json ocrmem-*.whl | grep -E '"overall_tag": "manylinux_2_(17|2[4-8])_'
 
 python3 -m venv light
-PATH=$scratch/light/bin:$PATH sh -c "$(grep -m 1 '^pip install' "$root/README.md")"
+PATH=$scratch/light/bin:$PATH sh -c "$(grep -m 1 '^pip install' "$root/docs/python.md")"
 at_most_megabytes 150 light
 light/bin/pip install --quiet pytest
 PATH=$scratch/light/bin:$PATH pytest -q -p no:cacheprovider \

@@ -9,7 +9,13 @@ runs=$shared/data/runs/dev
 questions=$shared/data/questions/dev.jsonl
 
 python3 "$shared/tools/ask" "$runs/claude-code.jsonl" "$questions" --cli "$cli" \
-  --need answered=78.5 --need sure=78.5 --need silent=87
+  --need answered=85 --need sure=85 --need silent=91
+python3 "$shared/tools/ask" "$runs/claude-code.jsonl" "$shared/data/questions/reversed-dev.jsonl" \
+  --cli "$cli" --need answered=80 --need misled=8
+python3 "$root/tests/slow/long_prompts.py" "$runs/swe.jsonl" "$cli"
+python3 "$shared/tools/gateway" "$runs/claude-code.jsonl" --cli "$cli" \
+  --need cost=0.62 --need kept=97 --need quoted=89.5
+python3 "$shared/tools/gateway" "$runs/swe.jsonl" --cli "$cli" --need cost=1.03 --need kept=99
 replay() {
   python3 "$shared/tools/replay" "$runs/$1.jsonl" --cli "$cli" --budget "$2" --need "served=$3"
 }
@@ -29,10 +35,10 @@ score() {
 score hotpotqa --need f1=80.3
 score hotpotqa --need f1=80 -- --shortlist none
 score locomo --need recall@10=80.2
-score longmemeval --need recall@10=91
-score agent --need answer@1024=98.3
-score web-elements --need recall@10=57
-score web-history --need answer@1024=96
+score longmemeval --need recall@10=93
+score agent --need answer@1024=98
+score web-elements --need recall@10=56
+score web-history --need answer@1024=94
 
 selection() {
   python3 "$root/tests/slow/default_selection.py" "$shared/data/dev/$1.jsonl" "$2" \

@@ -1,4 +1,4 @@
-#include "ocrmem/experimental/location.h"
+#include "store/location.h"
 #include "support/testing.h"
 
 namespace ocrmem::test {
@@ -6,7 +6,7 @@ namespace {
 
 // Either way, the URL is kept out of settings. An older libpq refuses a parameter that it lacks.
 bool is_held_back(const std::string& url) try {
-  return experimental::has_password(url);
+  return has_password(url);
 } catch (const Error& error) {
   EXPECT_THAT(error.what(), Not(HasSubstr("heron")));
   return true;

@@ -9,7 +9,7 @@
 
 #include <format>
 
-#include "ocrmem/experimental/location.h"
+#include "store/location.h"
 #include "support/process.h"
 
 namespace ocrmem::test {
@@ -38,7 +38,7 @@ fs::path new_bank_location(const fs::path& file) {
 }
 
 void run_sql(const fs::path& location, const std::string& statements) {
-  if (experimental::is_url(location.native())) {
+  if (is_url(location.native())) {
     run_client("psql", {"-Xq", "-d", location, "-c", "SET search_path = ocrmem; " + statements});
     return;
   }
@@ -51,7 +51,7 @@ void run_sql(const fs::path& location, const std::string& statements) {
 
 std::string stored_bytes(const fs::path& location) {
   std::string bytes;
-  if (!experimental::is_url(location.native())) {
+  if (!is_url(location.native())) {
     for (const char* ending : {"", "-wal", "-shm"}) {
       if (fs::exists(location.native() + ending))
         bytes += run_client("cat", {location.native() + ending});

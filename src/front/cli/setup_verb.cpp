@@ -6,7 +6,7 @@
 #include "front/cli/verbs.h"
 #include "front/hook/project.h"
 #include "front/hook/settings.h"
-#include "ocrmem/experimental/location.h"
+#include "store/location.h"
 
 namespace ocrmem::cli {
 namespace {
@@ -25,8 +25,8 @@ std::string own_command() {
 
 // The settings are shared with the project, and a command line with the machine.
 std::string location_for_settings(const std::string& bank) {
-  if (!experimental::is_url(bank)) return std::filesystem::absolute(bank);
-  if (!experimental::has_password(bank)) return bank;
+  if (!is_url(bank)) return std::filesystem::absolute(bank);
+  if (!has_password(bank)) return bank;
   throw Error(
       ErrorCode::kInvalidArgument,
       "the URL would be written into the project's settings, so leave out its password or key, and "

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <thread>
 
-#include "ocrmem/experimental/claude_code.h"
+#include "logs/hook_event.h"
 #include "ocrmem/json.h"
 #include "ocrmem/limits.h"
 
@@ -92,8 +92,8 @@ std::string Hook::episode(int stretch) const {
 std::vector<Hit> Hook::given_earlier() const {
   std::vector<Hit> given = injected_;
   for (int stretch = std::max(stretch_ - 1, 1); stretch <= stretch_; ++stretch) {
-    for (const std::string& note : experimental::notes_of(
-             bank_->store(), options_.scope, episode(stretch), "given to " + options_.asker)) {
+    for (const std::string& note :
+         notes_of(bank_->store(), options_.scope, episode(stretch), "given to " + options_.asker)) {
       const Json part = Json::parse(note);
       given.push_back({.step = part[0], .begin = part[1], .end = part[2]});
     }
@@ -121,9 +121,8 @@ std::vector<Hit> Hook::new_evidence(std::string_view query, int budget_tokens) c
 
 std::string Hook::evidence() {
   if (!text("agent_id").empty()) return {};
-  std::string query = text("hook_event_name") == "UserPromptSubmit"
-                          ? experimental::users_words(text("prompt"))
-                          : "";
+  std::string query =
+      text("hook_event_name") == "UserPromptSubmit" ? users_words(text("prompt")) : "";
   int budget = std::min(options_.budget_tokens.value_or(kMaxTokens), kMaxTokens);
   std::string outline;
   if (after_compaction_ && text("source") == "compact") {
@@ -146,15 +145,14 @@ void Hook::store() {
   Store& store = bank_->store();
   if (!has_stored_event_) {
     if (after_compaction_) store.end_episode(options_.scope, episode(stretch_));
-    experimental::store_hook_event(store, options_.scope, options_.asker, json_, now_);
+    store_hook_event(store, options_.scope, options_.asker, json_, now_);
     has_stored_event_ = true;
   }
   std::vector<std::string> notes;
   for (const Hit& hit : injected_)
     notes.push_back(Json::array({hit.step, hit.begin, hit.end}).dump());
   if (!notes.empty())
-    experimental::put_notes(store, options_.scope, episode(stretch_), "given to " + options_.asker,
-                            notes);
+    put_notes(store, options_.scope, episode(stretch_), "given to " + options_.asker, notes);
 }
 
 void Hook::store_later() {

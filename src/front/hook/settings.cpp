@@ -10,7 +10,7 @@
 #include <fstream>
 
 #include "front/hook/project.h"
-#include "ocrmem/experimental/location.h"
+#include "store/location.h"
 #include "wire/checked_json.h"
 
 namespace ocrmem::hook {
@@ -140,9 +140,9 @@ std::optional<Memory> memory_of(SettingsFile& settings, const Path& project) {
   if (entry == nullptr) return std::nullopt;
   const std::string bank = value_of_flag(our_command(*entry), "--bank");
   const std::string scope = value_of_flag(our_command(*entry), "--scope");
-  return Memory{bank.empty()                 ? default_bank(false)
-                : experimental::is_url(bank) ? Path(bank)
-                                             : project / bank,
+  return Memory{bank.empty()   ? default_bank(false)
+                : is_url(bank) ? Path(bank)
+                               : project / bank,
                 scope.empty() ? project_of(project).string() : scope};
 }
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "ocrmem/error.h"
-#include "ocrmem/experimental/location.h"
+#include "store/location.h"
 #include "store/postgres/libpq.h"
 
 namespace ocrmem {
@@ -59,9 +59,9 @@ UrlParts parts_of_url(const std::string& url) {
 
 std::string pg::name_of_url(const std::string& url) { return parts_of_url(url).name; }
 
-bool experimental::has_password(const std::string& url) { return parts_of_url(url).has_secret; }
+bool has_password(const std::string& url) { return parts_of_url(url).has_secret; }
 
-bool experimental::is_url(std::string_view location) {
+bool is_url(std::string_view location) {
   return absl::StartsWithIgnoreCase(location, "postgres") &&
          location.substr(0, location.find('/')).ends_with(':');
 }

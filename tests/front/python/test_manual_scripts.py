@@ -108,12 +108,18 @@ def test_each_script_runs(block, request, tmp_path):
         wheel = pathlib.Path(os.environ["OCRMEM_WHEEL"])  # It was built from the repository's URL.
         shutil.copy(wheel, tmp_path)
         blanks["git+URL"] = wheel.as_uri()
+        blanks["pip install .\n"] = f"pip install {wheel}\n"
     if "tools/training" in block:
         variables |= samples_for_training(tmp_path)
     with stand_ins.serving() as url:
         for port in 8000, 8080:
             blanks[f"http://localhost:{port}"] = url
         opening += "llama-server() { :; }\n"  # The stand-in is serving already.
+        if "ocrmem serve" in block:
+            blanks["https://api.anthropic.com"] = f"{url} --port 0"
+            opening += "trap 'kill %1' EXIT\n"
+            opening += """claude() { python3 -c 'import sys, urllib.request as web; web.urlopen(
+                sys.argv[1] + "/v1/chat/completions", b"{\\"messages\\": [{\\"content\\": \\"hi\\"}]}")' "$ANTHROPIC_BASE_URL"; }\n"""
         if "pull deepseek" in block:
             variables |= {
                 "HF_ENDPOINT": url,

@@ -8,7 +8,7 @@
 #include "ocrmem/store.h"
 
 // The events of Claude Code's hooks, read as an import reads its transcripts.
-namespace ocrmem::experimental {
+namespace ocrmem {
 
 // What the user typed in a prompt, without what the harness added.
 OCRMEM_API std::string users_words(std::string_view prompt);
@@ -25,4 +25,4 @@ OCRMEM_API void put_notes(Store& store, const std::string& scope, const std::str
 OCRMEM_API std::vector<std::string> notes_of(const Store& store, const std::string& scope,
                                              const std::string& episode, const std::string& kind);
 
-}  // namespace ocrmem::experimental
+}  // namespace ocrmem
