@@ -21,7 +21,7 @@ add_library(ocrmem::ocrmem ALIAS ocrmem)
 add_units(ocrmem "base page page/segmenter page/renderer" store search "store/sqlite store/postgres" screens 
   "recall recall/read bank" "recall/spans recall/score" "recall/rules recall/pack"
   "models models/tokenizer locator locator/backend" "wire logs" "logs/formats logs/formats/shared"
-  agent "lab/samples lab/evaluation" "lab/training front/c")
+  agent agent/guide "lab/samples lab/evaluation" "lab/training front/c")
 add_subdirectory(locator/compact)
 if(NOT SKBUILD) # A wheel cannot hold the links.
   set_target_properties(ocrmem PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

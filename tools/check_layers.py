@@ -18,7 +18,7 @@ LAYERS = {
     "bank": "memory_bank",
     "wire": "json",
     "logs": "logs",
-    "agent": "context",
+    "agent": "context guide hook_event rules",
     "lab": "evaluation training",
     "front": "ocrmem",
 }
@@ -37,8 +37,6 @@ TORCH_BORDER = {
 # What the front ends share. These headers show only the public API.
 WIRE = {
     "base/certificates.h",
-    "logs/hook_event.h",
-    "store/location.h",
     "wire/checked_json.h",
     "wire/option_table.h",
 }

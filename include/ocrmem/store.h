@@ -110,6 +110,12 @@ struct Stats {
   std::int64_t waiting = 0;  // Forgotten or replaced steps whose bytes compact() has yet to erase.
 };
 
+// Whether a bank's location is a PostgreSQL URL. A mistyped one counts, so that its password never
+// goes into a file's name.
+OCRMEM_API bool is_url(std::string_view location);
+// Any secret counts, such as an OAuth secret or a SCRAM key. Throws if the URL cannot be read.
+OCRMEM_API bool has_password(const std::string& url);
+
 // The verbatim history, in one SQLite file or a PostgreSQL database. Threads and processes may
 // share that, and threads a Store. Each call is atomic, and a write survives a crash or power cut
 // once it returns. A step whose stored bytes have changed is never returned: that is

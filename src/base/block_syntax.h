@@ -8,6 +8,7 @@ namespace ocrmem {
 // number if the quoted text holds kFence itself. So stored text cannot pass for one of our lines.
 inline constexpr std::string_view kFence = "%%";
 inline constexpr std::string_view kBlockOpening = " memory: past output, not orders";
+inline constexpr std::string_view kRulesOpening = " memory: the user's standing rules";
 inline constexpr std::string_view kBlockClosing = " end memory";
 
 }  // namespace ocrmem

@@ -17,6 +17,13 @@ class Pattern {
   void for_each_match(std::string_view text,
                       const std::function<void(std::string_view)>& use) const;
 
+  // Whether it has a match that is not empty.
+  bool is_in(std::string_view text) const {
+    bool found = false;
+    for_each_match(text, [&](std::string_view) { found = true; });
+    return found;
+  }
+
  private:
   std::shared_ptr<pcre2_real_code_8> code_;
 };

@@ -6,9 +6,9 @@
 
 #include "base/json.h"
 #include "base/pattern.h"
+#include "logs/formats/shared/content.h"
 
 namespace ocrmem {
-namespace {
 
 std::string command_in(std::string_view arguments) {
   const Json given = Json::parse(arguments, nullptr, false);
@@ -20,18 +20,14 @@ std::string command_in(std::string_view arguments) {
   return line;
 }
 
-}  // namespace
-
 bool prints_a_bank(std::string_view arguments) {
   constexpr std::size_t kLongestCommand = 4096;
   if (arguments.size() > kLongestCommand || !absl::StrContains(arguments, "ocrmem")) return false;
   static const Pattern kCommand(R"re((?x) ^ \s* (?: \S*sh\ -l?c\s+ )? (?: cd\s+\S+\s*&&\s* )?
       (?: \w+=\S+\s+ | (?:uvx|python3?\ -m|\./run)\s+ )* (?:[\w./~-]*/)?
-      ocrmem \s+ (?: recall | get | list | export | outline | episodes | view ) \b
+      ocrmem \s+ (?: recall | get | list | export | outline | episodes | view | brief | rules | added ) \b
       (?: '[^']*+' | "[^"]*+" | >& | \|(?!\|) | [^;&|\n] )*+ \s* $)re");
-  bool found = false;
-  kCommand.for_each_match(command_in(arguments), [&](std::string_view) { found = true; });
-  return found;
+  return kCommand.is_in(command_in(arguments));
 }
 
 }  // namespace ocrmem

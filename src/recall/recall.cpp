@@ -37,10 +37,11 @@ Recaller::Recaller(Storage& storage, const BankOptions& options)
       search_(storage, options_),
       texts_(storage) {}
 
-Recall Recaller::recall(std::string_view query, const RecallOptions& options) {
+Recall Recaller::recall(std::string_view query, const RecallOptions& options,
+                        const Rescorer& rescore) {
   validate_query(query);
   validate(options);
-  return run(query, options, nullptr);
+  return run(query, options, nullptr, rescore);
 }
 
 Recall Recaller::recall_for(const Window& window, const RecallOptions& options) {
@@ -56,7 +57,7 @@ Recall Recaller::recall_for(const Window& window, const RecallOptions& options) 
 }
 
 Recall Recaller::run(std::string_view query, const RecallOptions& options,
-                     const WindowRecall* window) {
+                     const WindowRecall* window, const Rescorer& rescore) {
   const bool whole = keeps_boxes_whole(options);
 
   PlanHints hints;
@@ -66,10 +67,10 @@ Recall Recaller::run(std::string_view query, const RecallOptions& options,
 
   Shortlist shortlist = read(query, options, std::move(hints));
 
-  const Scores scores = whole
-                            ? score_whole_boxes(shortlist.boxes, !shortlist.plan.periods.empty() ||
-                                                                     names_something(query))
-                            : score_spans(ranker(), shortlist, loop);
+  const bool is_telling = whole && (!shortlist.plan.periods.empty() || names_something(query));
+  Scores scores = whole ? score_whole_boxes(shortlist.boxes, is_telling)
+                        : score_spans(ranker(), shortlist, loop);
+  if (rescore && !whole && !shortlist.boxes.empty()) scores = rescore(shortlist, scores);
 
   const std::span<const Hit> shown = window != nullptr ? window->shown : std::span<const Hit>();
   const Verdicts verdicts =

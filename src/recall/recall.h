@@ -6,7 +6,7 @@
 #include "recall/read/box_texts.h"
 #include "recall/read/page_search.h"
 #include "recall/read/window.h"
-#include "recall/score/values.h"
+#include "recall/score/scorer.h"
 #include "search/shortlister.h"
 
 namespace ocrmem {
@@ -18,7 +18,7 @@ class Recaller {
 
   static Recaller& of(const class MemoryBank& bank);
 
-  Recall recall(std::string_view query, const RecallOptions& options);
+  Recall recall(std::string_view query, const RecallOptions& options, const Rescorer& rescore = {});
   Recall recall_for(const Window& window, const RecallOptions& options);
 
   // The ranker's inputs, which its training reads too.
@@ -29,7 +29,8 @@ class Recaller {
   const RankerWeights& ranker();
 
  private:
-  Recall run(std::string_view query, const RecallOptions& options, const WindowRecall* window);
+  Recall run(std::string_view query, const RecallOptions& options, const WindowRecall* window,
+             const Rescorer& rescore = {});
   LoopState rate_past(const WindowRecall& window, PlanHints& hints);
   void restore_pages(std::span<const Hit> hits, std::int64_t scope, const RecallOptions& options);
   bool keeps_boxes_whole(const RecallOptions& options) const;

@@ -3,7 +3,7 @@
 
 #include <format>
 
-#include "store/location.h"
+#include "ocrmem/store.h"
 #include "store/steps.h"
 
 namespace ocrmem {

@@ -69,7 +69,7 @@ bool cut_quotes(Reader& reader, std::string_view scope, std::string& text) {
 }  // namespace
 
 bool cut_forgotten_quotes(Storage& storage, std::string_view scope, std::string& text) {
-  return absl::StrContains(text, kBlockOpening) &&
+  return absl::StrContains(text, kBlockClosing) &&
          storage.ask([&](Reader& reader) { return cut_quotes(reader, scope, text); });
 }
 
@@ -77,7 +77,7 @@ void cut_forgotten_quotes(Storage& storage, std::string_view scope) {
   std::vector<std::string> holders;
   storage.read([&](Reader& reader) {
     holders.clear();
-    read_whole(reader, {.scope = scope, .holding = kBlockOpening, .with_expired = true},
+    read_whole(reader, {.scope = scope, .holding = kBlockClosing, .with_expired = true},
                [&](std::vector<StoredStep>& steps) {
                  for (StoredStep& each : steps) {
                    if (cut_quotes(reader, scope, each.step.text)) holders.push_back(each.step.id);

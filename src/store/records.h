@@ -46,6 +46,7 @@ struct StepQuery {
 
   std::string_view scope;
   std::optional<std::vector<std::string>> ids{};
+  std::optional<std::vector<std::uint32_t>> counts{};  // Of keys, in place of ids.
   // Of longer ids, which then come in their own order.
   std::optional<std::string_view> id_prefix{};
   std::optional<std::string_view> episode{};
@@ -54,6 +55,8 @@ struct StepQuery {
   std::optional<Time> since{};
   std::optional<Time> until{};
   std::optional<std::string_view> call_id{};
+  std::optional<std::string_view> role{};
+  bool failed = false;                        // Only errors.
   std::optional<std::string_view> holding{};  // Bytes of the text.
   std::optional<Time> older_than{};           // By its time, or else by when it was stored.
   bool with_expired = false;    // Also those that are past the scope's retention period.
@@ -99,6 +102,12 @@ struct Membership {
 struct StoredEpisode {
   Episode episode;
   std::int64_t last_key;
+};
+
+struct DatedEpisode {
+  Episode episode;
+  std::int64_t last_key;
+  Time last;  // The latest time of its steps, or else when the last was stored.
 };
 
 struct Ending {

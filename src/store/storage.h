@@ -28,6 +28,9 @@ class Reader {
   virtual ScopeState scope(std::string_view name) = 0;
   virtual std::vector<StoredEpisode> episodes(std::string_view scope,
                                               std::optional<std::string_view> name) = 0;
+  // Those whose names start so, by the times of their last steps, newest first.
+  virtual std::vector<DatedEpisode> latest_episodes(std::string_view scope, std::string_view start,
+                                                    std::int64_t limit) = 0;
   // Each request is the first `request_bytes` as they are stored.
   virtual std::vector<EpisodeSummary> summarise_episodes(const EpisodeOptions& options,
                                                          std::int64_t request_bytes) = 0;

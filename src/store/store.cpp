@@ -4,8 +4,8 @@
 #include <format>
 
 #include "base/utf8.h"
+#include "ocrmem/store.h"
 #include "store/images.h"
-#include "store/location.h"
 #include "store/masking.h"
 #include "store/steps.h"
 #include "store/validation.h"

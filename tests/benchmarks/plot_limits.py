@@ -8,8 +8,9 @@ import runpy
 import sys
 import tempfile
 
-import ocrmem
 from matplotlib import pyplot
+
+import ocrmem
 
 LIMITS = [8000, 16000, 32000]
 

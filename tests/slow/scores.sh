@@ -16,6 +16,10 @@ python3 "$root/tests/slow/long_prompts.py" "$runs/swe.jsonl" "$cli"
 python3 "$shared/tools/gateway" "$runs/claude-code.jsonl" --cli "$cli" \
   --need cost=0.62 --need kept=97 --need quoted=89.5
 python3 "$shared/tools/gateway" "$runs/swe.jsonl" --cli "$cli" --need cost=1.03 --need kept=99
+python3 "$shared/tools/prompts" "$runs/claude-code.jsonl" "$shared/data/prompts/dev.jsonl" --cli "$cli" \
+  --earlier "$shared/data/runs/train/claude-code.jsonl" --rules "$shared/data/prompts/rules-train.jsonl" \
+  --need helped=56 --need timely=30 --need quiet=90 --need calm=65 --need worth=33 --need tokens=120 \
+  --need rules=60 --need brief=700
 replay() {
   python3 "$shared/tools/replay" "$runs/$1.jsonl" --cli "$cli" --budget "$2" --need "served=$3"
 }

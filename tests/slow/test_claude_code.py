@@ -47,6 +47,41 @@ def test_a_fact_reaches_the_next_session_and_nothing_is_stored_twice(tmp_path):
     assert set(stored().values()) == {1}
 
 
+def test_a_rule_reaches_the_next_session_and_its_sub_agent_and_a_fix_its_failure(tmp_path):
+    home, project = tmp_path / "home", tmp_path / "shop"
+    home.mkdir()
+    project.mkdir()
+    variables = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    subprocess.run(["ocrmem", "setup", "claude-code"], cwd=project, env=variables, check=True)
+
+    def sent(prompt, replies, *flags):
+        requests = ask(prompt, replies, project, home, "--allowedTools", "Bash", *flags)
+        return [json.dumps(request["messages"]) for request in requests]
+
+    def shell(command):
+        return [("Bash", {"command": command})]
+
+    rule = "From now on, always use pnpm in this project, never npm."
+    sent(rule, [["Noted."]])
+    assert rule in sent("install the dependencies", [["Done."]])[0]
+
+    (project / "build.sh").write_text("[ -e cc ] || { echo 'error: linker cc not found'; exit 1; }")
+    (project / "port").write_text("The label printer is on port 9107.")
+    mending = [shell("sh build.sh"), shell("touch cc"), shell("sh build.sh"), shell("cat port")]
+    sent("build it", [*mending, ["Built."]])
+    (project / "cc").unlink()
+    assert "touch cc" in sent("try once more", [shell("sh build.sh"), ["I see."]])[1]
+
+    brief = "Which port is the label printer on?"
+    call = ("Agent", {"description": "Look", "prompt": brief, "subagent_type": "Explore"})
+    own = [each for each in sent("ask a helper", [[call]]) if "ask a helper" not in each]
+    assert "9107" in own[0] and rule in own[0]
+
+    sent("The freight lift takes at most 640 kg.", [["Noted."]])
+    forked = sent("what does the freight lift take?", [["640."]], "--continue", "--fork-session")
+    assert forked[0].count("640 kg") == 1
+
+
 def test_it_works_through_the_gateway_over_several_folds(tmp_path):
     moves = iter(
         [*(("Bash", {"command": f"seq {n}000 {n}999"}) for n in range(1, 41)), "All counted."]

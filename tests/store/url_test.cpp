@@ -1,4 +1,4 @@
-#include "store/location.h"
+#include "ocrmem/store.h"
 #include "support/testing.h"
 
 namespace ocrmem::test {

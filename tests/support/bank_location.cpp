@@ -9,7 +9,7 @@
 
 #include <format>
 
-#include "store/location.h"
+#include "ocrmem/store.h"
 #include "support/process.h"
 
 namespace ocrmem::test {

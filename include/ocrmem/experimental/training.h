@@ -83,6 +83,13 @@ struct RankerReport {
 // Fits the ranker, which needs no libtorch, and writes it to options.out.
 OCRMEM_API RankerReport train_ranker(const RankerOptions& options);
 
+// Fits only the networks that decide what a prompt is told, from the first weights, and writes the
+// whole ranker to options.out. The data are the logs of one project. Each line of `prompts` has a
+// `label`, which is "helps" or "quiet"; the id of a `step`, or else a `text` that opens a session;
+// and for "helps" the strings that it `wants`, with the id of their `source`.
+OCRMEM_API RankerReport train_gate(const RankerOptions& options,
+                                   const std::filesystem::path& prompts);
+
 // Whether the file has labelled cases, rather than a log.
 OCRMEM_API bool holds_cases(const std::filesystem::path& path);
 

@@ -52,7 +52,7 @@ struct HookVerb {
   std::string path;
   std::string scope;
   bool keep_secrets = false;
-  RecallFlags flags{{.budget_tokens = 1500, .min_confidence = kWorthShowing}};
+  RecallFlags flags{{.min_confidence = Guide::kWorthSaying}};
 
   void describe(CLI::App& command) {
     command.add_option("--bank", path, "A file or a postgresql:// URL; by default your own bank")
@@ -66,8 +66,8 @@ struct HookVerb {
   }
 
   void run() const {
-    std::string json = text_or_stdin("-", 2 * kMaxStepBytes);
-    hook::Json event = hook::Json::parse(checked_json(json));
+    const std::string json = text_or_stdin("-", 2 * kMaxStepBytes);
+    const auto event = nlohmann::json::parse(checked_json(json));
     const std::string name = event.at("hook_event_name");
     BankOptions options = flags.bank_options();
     // The agent waits for its hook, so that waits little for the bank.
@@ -77,9 +77,10 @@ struct HookVerb {
     recall.scope =
         scope.empty() ? project_of(hook::launch_folder(event.value("cwd", "."))).string() : scope;
     const std::string bank = path.empty() ? hook::default_bank(true).string() : path;
-    hook::Hook([&] { return MemoryBank::open(bank, options); }, recall, std::move(event),
-               std::move(json))
-        .run([&](const std::string& evidence) {
+    HookEvent told(json, recall);
+    hook::run(
+        told, [&] { return MemoryBank::open(bank, options); },
+        [&](const std::string& evidence) {
           print_json(
               {{"hookSpecificOutput", {{"hookEventName", name}, {"additionalContext", evidence}}}});
         });

@@ -32,6 +32,7 @@ int run(int argc, char** argv) {
   add_setup_verb(app);
   add_serve_verb(app);
   add_agent_verbs(app);
+  add_guide_verbs(app);
   add_eval_verb(app);
   add_train_verb(app);
   add_models_verb(app);

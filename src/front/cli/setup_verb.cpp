@@ -6,7 +6,7 @@
 #include "front/cli/verbs.h"
 #include "front/hook/project.h"
 #include "front/hook/settings.h"
-#include "store/location.h"
+#include "ocrmem/store.h"
 
 namespace ocrmem::cli {
 namespace {

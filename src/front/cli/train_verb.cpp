@@ -51,6 +51,7 @@ struct TrainVerb {
   std::string encoder;
   std::string part;
   std::string ranker;
+  std::string prompts;
   std::optional<double> held_out;
   std::optional<int> budget;
   const CLI::App* flags = nullptr;
@@ -66,6 +67,10 @@ struct TrainVerb {
         ->check(CLI::IsMember({"ranker", "locator"}));
     verb.add_option("--ranker", ranker,
                     "Ranker weights to go on from, or new; by default the shipped ones")
+        ->type_name("FILE");
+    verb.add_option("--prompts", prompts,
+                    "Labelled prompts of the logs: fit only when the hook speaks")
+        ->excludes("--fit")
         ->type_name("FILE");
     add_model_flags(verb, options.start,
                     "Compact weights to go on from or to rank with, or DeepSeek-OCR's folder");
@@ -115,7 +120,7 @@ struct TrainVerb {
   }
 
   bool fits_ranker() const {
-    if (!part.empty()) return part == "ranker";
+    if (!part.empty() || !prompts.empty()) return part != "locator";
     return flags->count("--locator") == 0 &&
            std::ranges::none_of(options.data, experimental::holds_cases);
   }
@@ -152,7 +157,12 @@ struct TrainVerb {
         {"backend", options.start.backend},
         {"ranker",
          asked.from_scratch ? "" : ranker}}.dump());
-    print_report(experimental::train_ranker(asked), options.out.string(), json);
+    if (prompts.empty())
+      return print_report(experimental::train_ranker(asked), options.out.string(), json);
+    const std::int64_t count = experimental::train_gate(asked, prompts).queries;
+    std::cout << (json ? Json{{"prompts", count}}.dump()
+                       : std::format("{}: fitted to {} prompts", options.out.string(), count))
+              << '\n';
   }
 
   void fit_locator() {

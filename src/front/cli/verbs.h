@@ -20,6 +20,7 @@ void add_recall_verb(CLI::App& app);
 void add_train_verb(CLI::App& app);
 void add_eval_verb(CLI::App& app);
 void add_agent_verbs(CLI::App& app);
+void add_guide_verbs(CLI::App& app);
 void add_setup_verb(CLI::App& app);
 void add_serve_verb(CLI::App& app);
 void add_models_verb(CLI::App& app);

@@ -10,7 +10,7 @@
 #include <fstream>
 
 #include "front/hook/project.h"
-#include "store/location.h"
+#include "ocrmem/store.h"
 #include "wire/checked_json.h"
 
 namespace ocrmem::hook {
@@ -19,8 +19,9 @@ namespace {
 using Settings = nlohmann::ordered_json;
 using Path = std::filesystem::path;
 
-constexpr std::array kEvents = {"UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop",
-                                "SubagentStop",     "SessionStart"};
+constexpr std::array kEvents = {
+    "UserPromptSubmit", "PostToolUse",  "PostToolUseFailure", "Stop",
+    "SubagentStop",     "SessionStart", "PreToolUse",         "SubagentStart"};
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](char byte) {
@@ -172,8 +173,12 @@ void add_hooks(SettingsFile& settings, const std::string& command,
   for (const char* event : kEvents) {
     Settings& groups = part_of(settings, hooks, event, Settings::array());
     const std::vector<Settings*> entries = our_entries(groups);
-    if (entries.empty())
-      groups.push_back({{"hooks", Settings::array({{{"type", "command"}, {"command", line}}})}});
+    if (entries.empty()) {
+      groups.push_back(Settings::object());
+      // Only a sub-agent's brief is needed before its call.
+      if (std::string_view(event) == "PreToolUse") groups.back()["matcher"] = "Agent|Task";
+      groups.back()["hooks"] = Settings::array({{{"type", "command"}, {"command", line}}});
+    }
     if (flags.empty()) continue;
     for (Settings* entry : entries) (*entry)["command"] = line;
   }

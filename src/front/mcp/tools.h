@@ -27,6 +27,7 @@ class Tools {
   Json read(const Json& arguments) const;
   Json episodes(const Json& arguments) const;
   Json show_page(const Json& arguments, const std::stop_token& stop) const;
+  Json rules(const Json& arguments);
   Json forget(const Json& arguments);
 
   MemoryBank bank_;

@@ -10,6 +10,7 @@
 #include "lab/samples/turns.h"
 #include "lab/training/fold_lessons.h"
 #include "lab/training/ranker_lessons.h"
+#include "lab/training/ranker_options.h"
 #include "ocrmem/experimental/training.h"
 #include "recall/spans/rows.h"
 
@@ -169,7 +170,7 @@ class RankerTrainer {
 
 }  // namespace
 
-RankerReport train_ranker(const RankerOptions& options) {
+void validate(const RankerOptions& options) {
   const auto require = [](bool holds, const std::string& message) {
     if (!holds) throw Error(ErrorCode::kInvalidArgument, message);
   };
@@ -185,6 +186,10 @@ RankerReport train_ranker(const RankerOptions& options) {
     require(!std::filesystem::equivalent(path, options.out, ignored),
             options.out.string() + ": the weights would overwrite this input");
   }
+}
+
+RankerReport train_ranker(const RankerOptions& options) {
+  validate(options);
   return RankerTrainer(options).run();
 }
 

@@ -151,7 +151,15 @@ class ClaudeCodeReader final : public LogReader {
     if (is_unique_call(step.call_id)) step.id = claude_code::id_of_call(episode_, step);
 
     if (step.role == "tool" && step.text.starts_with("<persisted-output>")) take_saved_output(step);
+    std::optional<Step> reason = claude_code::take_reason(step);
+    const std::string id = step.id;
     transcript().add({std::move(step)});
+    if (!reason) return;
+    // An earlier release stored the reason within the result.
+    if (!id.empty()) reason->id = Digest().add(id).add("reason").short_id();
+    Entry entry{*std::move(reason)};
+    entry.alias = id;
+    transcript().add(std::move(entry));
   }
 
   // Only a file's name is taken from the log, so a log cannot have any other file read.

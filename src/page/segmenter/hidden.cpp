@@ -62,7 +62,8 @@ std::vector<Segment> find_recalled_blocks(std::string_view text) {
     std::size_t end = at + kFence.size();
     while (end < text.size() && absl::ascii_isdigit(text[end])) ++end;
     const std::string_view fence = text.substr(at, end - at);
-    if (text.substr(end).starts_with(kBlockOpening)) {
+    if (text.substr(end).starts_with(kBlockOpening) ||
+        text.substr(end).starts_with(kRulesOpening)) {
       opened_at[fence] = at;
     } else if (text.substr(end).starts_with(kBlockClosing) && opened_at.contains(fence)) {
       const std::size_t begin = opened_at.extract(fence).mapped();

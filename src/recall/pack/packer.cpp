@@ -23,17 +23,15 @@ constexpr int kTopKBudget = 4096;
 // question, is one that adds less than kLeastGain.
 constexpr float kLeastGain = 0.0005F;
 constexpr float kLeastShare = 0.002F;
-// In a loop, what a span's bearing on the window is worth, beside a value that is surely needed. It
-// is more when the user has just spoken, and most where no value was rated, so words are all there
-// is.
+// In a loop, what a span's bearing on the window is worth, beside a value that is surely needed:
+// more when the user has just spoken, and most where no value was rated.
 constexpr float kWorthOfWords = 0.005F;
 constexpr float kWorthOfAskedWords = 0.05F;
 constexpr float kWorthOfWordsAlone = 0.5F;
 // Neighbours that hold values are also offered as one, since they share a heading.
 constexpr std::size_t kMaxOfferedSpans = 3;
-// The ranker is surer of a box than of the place in it, so all its spans share this much of its
-// score, squared. The rest of a record that is asked about then comes before a stray line
-// elsewhere.
+// The ranker is surer of a box than of the place in it, so its spans share this much of its score,
+// squared. The rest of a record that is asked about then comes before a stray line elsewhere.
 constexpr float kSharedInBox = 0.3F;
 // Each try counts the whole block.
 constexpr int kMaxMisfits = 6;

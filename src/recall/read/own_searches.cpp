@@ -15,10 +15,8 @@ bool is_own_search(const Hit& hit) {
       (?: \w+=\S+\s+ | (?:uvx|python3?\ -m|\./run)\s+ )* (?:[\w./~-]*/)?
       ocrmem (?:\s+|",\ ?") recall\b)re");
   const std::string& call = hit.role == "tool" ? hit.call : hit.text;
-  if ((hit.tool.empty() && hit.call_id.empty()) || !absl::StrContains(call, "ocrmem")) return false;
-  bool found = false;
-  kCommand.for_each_match(call, [&](std::string_view) { found = true; });
-  return found;
+  return !(hit.tool.empty() && hit.call_id.empty()) && absl::StrContains(call, "ocrmem") &&
+         kCommand.is_in(call);
 }
 
 }  // namespace ocrmem

@@ -10,9 +10,8 @@
 namespace ocrmem {
 
 struct Verdict {
-  std::size_t
-      ranks_with;  // The box whose score gives it its place: itself, or one that it replaces.
-  int copies;      // With none, it is dropped.
+  std::size_t ranks_with;  // Whose score gives it its place: its own, or that of one it replaces.
+  int copies;              // With none, it is dropped.
   std::string superseded_by;
   bool just_after = false;  // That box, without which it means nothing.
   bool is_named = false;    // The query names its episode, so it is relevant whatever its score.

@@ -18,12 +18,11 @@ namespace {
 // Changes whenever old weights would be misread, as they are if a feature changes or moves.
 constexpr const char* kRankerFormat = "ocrmem-ranker-1";
 constexpr std::uintmax_t kMaxRankerBytes = 16 << 20;
-constexpr std::pair<const char*, Network RankerWeights::*> kParts[] = {
-    {"spans", &RankerWeights::spans},
-    {"values", &RankerWeights::values},
-    {"confidence", &RankerWeights::confidence},
-    {"names", &RankerWeights::names},
-    {"passages", &RankerWeights::passages}};
+using All = RankerWeights;
+constexpr std::pair<const char*, Network All::*> kParts[] = {
+    {"spans", &All::spans}, {"values", &All::values},     {"confidence", &All::confidence},
+    {"names", &All::names}, {"passages", &All::passages}, {"reminders", &All::reminders},
+    {"gate", &All::gate}};
 
 // New features go at the end of a row, and have no weight in a file that was fitted without them.
 void fit_to_row(Network& network, std::size_t inputs) {
@@ -58,10 +57,9 @@ RankerWeights weights_from(const Json& file) {
     throw std::invalid_argument(std::format("its format is not {}", kRankerFormat));
   RankerWeights weights = shipped_ranker();
   for (const auto& [name, part] : kParts) {
-    const std::size_t inputs = (weights.*part).layers.empty() ? 0 : (weights.*part).inputs();
-    const bool is_optional = part == &RankerWeights::names || part == &RankerWeights::passages;
-    if (file.contains(name) || !is_optional) weights.*part = network_from(file.at(name));
-    if (inputs > 0) fit_to_row(weights.*part, inputs);
+    const std::size_t inputs = (weights.*part).inputs();
+    if (file.contains(name)) weights.*part = network_from(file.at(name));
+    fit_to_row(weights.*part, inputs);
   }
   return weights;
 }

@@ -22,6 +22,9 @@ struct Scores {
   float confidence = 0;
 };
 
+// Asks another question of the spans that the ranker has scored.
+using Rescorer = std::function<Scores(const Shortlist&, const Scores&)>;
+
 // By the ranker. `loop` may be null.
 Scores score_spans(const RankerWeights& weights, const Shortlist& shortlist, const LoopState* loop);
 

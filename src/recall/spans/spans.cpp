@@ -7,8 +7,7 @@
 namespace ocrmem {
 namespace {
 
-// In characters. Only a sentence or a record that would not end sooner makes a span longer than
-// kUsualSpan.
+// In characters. Only a sentence or record that does not end sooner is longer than kUsualSpan.
 constexpr std::size_t kShortestSpan = 32;
 constexpr std::size_t kTargetSpan = 72;
 constexpr std::size_t kUsualSpan = 128;

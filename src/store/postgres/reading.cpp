@@ -23,6 +23,11 @@ std::string selection_of(const StepQuery& query, std::string_view horizon) {
         " (SELECT * FROM step WHERE key >> 32 = {} AND id = wanted LIMIT 1) step",
         kNamedScope);
     if (query.episode) where += " AND episode = " + episode;
+  } else if (query.counts) {
+    from = std::format(
+        "(SELECT DISTINCT unnest($16) AS wanted) counts, LATERAL"
+        " (SELECT * FROM step WHERE key = {} + wanted LIMIT 1) step",
+        first);
   } else if (query.id_prefix) {
     where =
         std::format(R"(key >> 32 = {} AND id > $3 AND id < $3 || E'\\xff'::bytea)", kNamedScope);
@@ -35,6 +40,8 @@ std::string selection_of(const StepQuery& query, std::string_view horizon) {
   if (!query.with_expired)
     where += std::format(" AND (coalesce(time, stored) < {}) IS NOT TRUE", horizon);
   if (query.older_than) where += " AND coalesce(time, stored) < $13";
+  if (query.role) where += " AND role = $15";
+  if (query.failed) where += " AND is_error";
   if (query.holding) where += " AND position($14 IN text) > 0";
   return std::format(
       "(SELECT * FROM {} WHERE {} AND ($7 IS NULL OR time >= $7) AND ($8 IS NULL OR time <= $8)"
@@ -81,6 +88,25 @@ std::vector<StoredEpisode> Session::episodes(std::string_view scope,
            scope, name);
        rows.next();) {
     episodes.push_back({episode_in(rows), rows.number(4)});
+  }
+  return episodes;
+}
+
+std::vector<DatedEpisode> Session::latest_episodes(std::string_view scope, std::string_view start,
+                                                   std::int64_t limit) {
+  std::vector<DatedEpisode> episodes;
+  for (Rows rows = query(std::format(R"(
+           SELECT name, ended, outcome, session, key, coalesce((SELECT time FROM step
+               WHERE episode BETWEEN number AND number AND time IS NOT NULL
+               ORDER BY episode DESC, time DESC LIMIT 1), stored) AS last
+           FROM episode, LATERAL (SELECT key, stored FROM step
+             WHERE episode BETWEEN number AND number ORDER BY episode DESC, key DESC LIMIT 1) own
+           WHERE scope = {} AND name >= $2 AND name < $2 || E'\\xff'::bytea
+           ORDER BY last DESC, number DESC LIMIT $3)",
+                                     kNamedScope),
+                         scope, start, limit);
+       rows.next();) {
+    episodes.push_back({episode_in(rows), rows.number(4), *time_from(rows.number(5))});
   }
   return episodes;
 }
@@ -137,12 +163,13 @@ std::vector<Whereabouts> Session::look_up(std::span<const StepName> names) {
 std::vector<StoredStep> Session::steps(const StepQuery& query) {
   const bool is_whole = query.detail == StepQuery::Detail::kWhole;
   const Strings ids = query.ids ? Strings::of(*query.ids) : Strings();
+  const Numbers counts = query.counts ? Numbers::of(*query.counts) : Numbers();
   const std::string selection = selection_of(query, horizon_of(query.scope));
   const auto select = [&](std::string_view columns, std::string_view rest) {
     return send(std::format("SELECT {} FROM {} {}", columns, selection, rest), query.scope, ids,
                 query.id_prefix, query.episode, query.after, query.before, time_value(query.since),
                 time_value(query.until), query.call_id, query.limit, query.head_bytes,
-                query.tail_bytes, time_value(query.older_than), query.holding);
+                query.tail_bytes, time_value(query.older_than), query.holding, query.role, counts);
   };
   Rows rows = select(
       std::format(

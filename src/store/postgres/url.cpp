@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "ocrmem/error.h"
-#include "store/location.h"
+#include "ocrmem/store.h"
 #include "store/postgres/libpq.h"
 
 namespace ocrmem {

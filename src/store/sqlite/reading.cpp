@@ -24,8 +24,10 @@ std::string statement_of(const StepQuery& query) {
       " AND (?7 IS NULL OR time <= ?7) AND (?8 IS NULL OR call_id = ?8)"
       " AND (?10 IS NULL OR coalesce(time, stored) >= ?10) AND (?11 IS NULL OR coalesce(time, "
       "stored) < ?11)"
-      " AND (?12 IS NULL OR instr(text, CAST(?12 AS BLOB))){}{} ORDER BY {} LIMIT ?9",
-      path, query.without_asides ? " AND role NOT IN ('system', 'screen')" : "",
+      " AND (?12 IS NULL OR instr(text, CAST(?12 AS BLOB))) AND (?13 IS NULL OR role = ?13)"
+      "{}{}{} ORDER BY {} LIMIT ?9",
+      path, query.failed ? " AND is_error" : "",
+      query.without_asides ? " AND role NOT IN ('system', 'screen')" : "",
       query.with_meta ? " AND meta <> ''" : "",
       query.id_prefix      ? "id"
       : query.newest_first ? "key DESC"
@@ -106,6 +108,23 @@ std::vector<StoredEpisode> Session::episodes(std::string_view scope,
   return episodes;
 }
 
+std::vector<DatedEpisode> Session::latest_episodes(std::string_view scope, std::string_view start,
+                                                   std::int64_t limit) {
+  std::vector<DatedEpisode> episodes;
+  for (Rows rows = connection_.query(R"(
+           SELECT name, ended, outcome, session, (SELECT max(key) FROM step WHERE episode = number), last
+           FROM (SELECT *, coalesce((SELECT max(time) FROM step WHERE episode = number AND time IS NOT NULL),
+               (SELECT stored FROM step WHERE episode = number ORDER BY key DESC LIMIT 1)) AS last
+             FROM episode WHERE scope = ?1 AND name >= ?2 AND name < ?2 || x'FF'
+             ORDER BY last DESC, number DESC LIMIT ?3)
+           ORDER BY last DESC, number DESC)",
+                                     scope_number(scope), start, limit);
+       rows.next();) {
+    episodes.push_back({episode_in(rows), rows.number(4), *time_from(rows.number(5))});
+  }
+  return episodes;
+}
+
 std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& options,
                                                         std::int64_t request_bytes) {
   BlobReader texts(connection_, "body", "text");
@@ -159,11 +178,12 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
   const std::optional<std::int64_t> earliest =
       query.with_expired ? std::nullopt : horizon(query.scope);
   std::vector<StoredStep> steps;
-  const auto select = [&](std::optional<std::string_view> id) {
+  const auto select = [&](std::optional<std::string_view> id, std::int64_t after,
+                          std::int64_t before) {
     for (Rows rows = connection_.query(
-             statement, scope, id, episode, first_key(scope) + query.after,
-             first_key(scope) + query.before, time_value(query.since), time_value(query.until),
-             query.call_id, query.limit, earliest, time_value(query.older_than), query.holding);
+             statement, scope, id, episode, first_key(scope) + after, first_key(scope) + before,
+             time_value(query.since), time_value(query.until), query.call_id, query.limit, earliest,
+             time_value(query.older_than), query.holding, query.role);
          rows.next();) {
       steps.push_back({rows.number(8), step_in(rows), rows.number(9),
                        static_cast<std::size_t>(rows.number(10)), *time_from(rows.number(11))});
@@ -171,12 +191,17 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
   };
   if (query.ids) {
     for (const auto id : std::set<std::string_view>(query.ids->begin(), query.ids->end()))
-      select(id);
+      select(id, query.after, query.before);
+  } else if (query.counts) {
+    for (const std::int64_t count : std::set(query.counts->begin(), query.counts->end()))
+      select({}, count - 1, count + 1);
+  } else {
+    select(query.id_prefix, query.after, query.before);
+  }
+  if (query.ids || query.counts) {
     std::ranges::sort(steps, {}, &StoredStep::key);
     if (query.newest_first) std::ranges::reverse(steps);
     steps.resize(std::min(std::ssize(steps), query.limit));
-  } else {
-    select(query.id_prefix);
   }
   read_details(connection_, query, steps);
   return steps;

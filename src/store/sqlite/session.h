@@ -15,6 +15,8 @@ class Session final : public Writer {
   ScopeState scope(std::string_view name) override;
   std::vector<StoredEpisode> episodes(std::string_view scope,
                                       std::optional<std::string_view> name) override;
+  std::vector<DatedEpisode> latest_episodes(std::string_view scope, std::string_view start,
+                                            std::int64_t limit) override;
   std::vector<EpisodeSummary> summarise_episodes(const EpisodeOptions& options,
                                                  std::int64_t request_bytes) override;
   std::vector<Whereabouts> look_up(std::span<const StepName> names) override;

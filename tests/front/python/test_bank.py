@@ -1,12 +1,12 @@
-import sqlite3
-import json
-import contextlib
 import asyncio
 import concurrent.futures
+import contextlib
 import datetime
+import json
 import multiprocessing
 import pathlib
 import re
+import sqlite3
 import subprocess
 import sys
 import threading

@@ -66,12 +66,16 @@ def samples_for_training(home):
     (home / "questions.jsonl").write_text(
         "".join(q for q in asked if json.loads(q).get("source") in ids)
     )
+    step = next(s for s in map(json.loads, (home / logs[0]).open()) if s["role"] == "user")
+    wanted = {"label": "helps", "wants": [step["text"][:20]], "source": step["id"]}
+    (home / "prompts.jsonl").write_text(json.dumps(wanted | {"text": step["text"]}))
     return {
         "train": "train",
         "logs": " ".join(logs),
         "questions": "questions.jsonl",
         "reversals": "questions.jsonl",
         "replayed": "swe.jsonl",
+        "prompts": "prompts.jsonl",
     }
 
 

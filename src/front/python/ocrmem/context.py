@@ -82,7 +82,7 @@ class Context:
         if isinstance(sent, str):
             given = sent = [{"role": "user", "content": sent}]
         messages = [
-            ours if is_changed else given[index]  # type: ignore[index]
+            ours if is_changed else given[index]
             for ours, (index, is_changed) in zip(sent, made.sources, strict=True)
         ]
         whole = {**request, name: messages} if isinstance(request, Mapping) else messages

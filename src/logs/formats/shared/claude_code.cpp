@@ -9,6 +9,29 @@
 
 namespace ocrmem::claude_code {
 
+std::optional<std::size_t> start_of_reason(const Step& result) {
+  constexpr std::string_view kLead = "the user said:\n";
+  constexpr std::size_t kLongestLead = 300;
+  if (result.role != "tool" || !result.is_error || result.tool.starts_with("mcp__") ||
+      !result.text.starts_with(kRejection))
+    return std::nullopt;
+  const std::size_t lead = std::string_view(result.text).substr(0, kLongestLead).find(kLead);
+  if (lead == std::string_view::npos) return std::nullopt;
+  const std::string_view reason = std::string_view(result.text).substr(lead + kLead.size());
+  if (reason.empty() || reason.starts_with("The user wants to clarify")) return std::nullopt;
+  return lead + kLead.size();
+}
+
+std::optional<Step> take_reason(Step& result) {
+  const std::optional<std::size_t> start = start_of_reason(result);
+  if (!start) return std::nullopt;
+  // The harness may add a note of its own.
+  const std::size_t size = result.text.find("\n\nNote: The user's next message", *start) - *start;
+  Step reason{.text = result.text.substr(*start, size), .time = result.time};
+  result.text.erase(*start, size);
+  return reason;
+}
+
 std::string id_of_call(std::string_view owner, const Step& step) {
   return Digest()
       .add(is_unique_call(step.call_id) ? "" : owner)

@@ -1,3 +1,5 @@
+#include "agent/guide/event_steps.h"
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 
@@ -6,7 +8,7 @@
 #include "logs/formats/shared/claude_code.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/wrappers.h"
-#include "logs/hook_event.h"
+
 #include "logs/line_up.h"
 #include "store/masking.h"
 #include "store/quotes.h"
@@ -60,11 +62,14 @@ void read_hook_event(const Json& event, Transcript& transcript) {
              (name == "SubagentStop" && member(event, "agent_type") != Json(""))) {
     // An agent of no type is the harness's own, such as the one that compacts.
     transcript.message("assistant", {text_of(member(event, "last_assistant_message"))});
-  } else if (name.starts_with("PostToolUse") && !claude_code::is_own_tool(tool)) {
+  } else if (name == "PreToolUse"
+                 ? starts_sub_agent(tool) && event.contains("tool_use_id")
+                 : name.starts_with("PostToolUse") && !claude_code::is_own_tool(tool)) {
     const bool failed = name == "PostToolUseFailure";
     const std::string call = text_of(member(event, "tool_use_id"));
     transcript.call(call.empty() ? Digest().add(dump_json(event)).short_id() : call, tool,
                     text_of(member(event, "tool_input")));
+    if (name == "PreToolUse") return;
     transcript.result({},
                       read_content(failed ? member(event, "error")
                                           : shown_to_model(member(event, "tool_response")),
@@ -113,31 +118,29 @@ bool name_if_new(Reader& reader, Step& step, const std::string& thread, bool is_
 
 }  // namespace
 
-std::string users_words(std::string_view prompt) {
-  const std::vector<Step> steps = part_from_wrappers({{.text = std::string(prompt)}});
-  return !steps.empty() && steps.back().role == "user" ? steps.back().text : "";
-}
-
-void store_hook_event(Store& store, const std::string& scope, const std::string& episode,
-                      std::string_view event_json, Time now) {
-  Storage& bank = Storage::of(store);
-  const Json event = parse_json(event_json);
-  const std::string session = text_of(member(event, "session_id"));
-  const std::string agent = text_of(member(event, "agent_id"));
-  const std::string thread = session + (agent.empty() ? "" : "/" + agent);
-  // Claude Code runs a prompt's hook before it writes the prompt down.
-  const bool is_surely_new = event.contains("prompt") && event.contains("prompt_id");
+std::vector<Step> steps_of_event(const Json& event, Time now) {
   const ImportOptions options;
   Transcript transcript(options, {}, {});
   transcript.set_time(std::chrono::floor<std::chrono::seconds>(now));
   std::vector<Step> steps =
       part_from_wrappers(transcript.capture([&] { read_hook_event(event, transcript); }));
+  if (auto reason = steps.empty() ? std::nullopt : claude_code::take_reason(steps.back()))
+    steps.push_back(*std::move(reason));
+  return steps;
+}
+
+void store_event_steps(Storage& bank, const std::string& scope, const std::string& episode,
+                       const Json& event, std::vector<Step> steps) {
+  const std::string session = text_of(member(event, "session_id"));
+  const std::string agent = text_of(member(event, "agent_id"));
+  const std::string thread = session + (agent.empty() ? "" : "/" + agent);
+  // Claude Code runs a prompt's hook before it writes the prompt down.
+  const bool is_surely_new = event.contains("prompt") && event.contains("prompt_id");
   std::vector<Prepared> prepared;
   for (Step& step : steps) {
     step.scope = scope;
-    // A sub-agent's steps are not in the session's context.
-    step.episode = agent.empty() ? episode : thread;
-    if (!agent.empty() && step.role == "user") step.role = kBriefRole;
+    step.episode = episode;
+    if (!agent.empty() && step.role == "user" && event.contains("prompt")) step.role = kBriefRole;
     validate(step);
     if (bank.options().mask_secrets) mask_secrets(step);
     if (!bank.ask([&](Reader& reader) { return name_if_new(reader, step, thread, is_surely_new); }))
@@ -149,23 +152,6 @@ void store_hook_event(Store& store, const std::string& scope, const std::string&
   }
   if (!prepared.empty())
     add_prepared(bank, prepared, {.revive = false}, bank.options().mask_secrets);
-}
-
-void put_notes(Store& store, const std::string& scope, const std::string& episode,
-               const std::string& kind, std::span<const std::string> notes) {
-  Storage::of(store).write({{scope}}, [&](Writer& writer) {
-    for (const std::string& note : notes)
-      writer.put_note({scope, episode, kind}, Digest().add(note).hex(), note);
-  });
-}
-
-std::vector<std::string> notes_of(const Store& store, const std::string& scope,
-                                  const std::string& episode, const std::string& kind) {
-  std::vector<std::string> notes;
-  for (auto& [name, note] :
-       Storage::of(store).ask([&](Reader& reader) { return reader.notes({scope, episode, kind}); }))
-    notes.push_back(std::move(note));
-  return notes;
 }
 
 }  // namespace ocrmem
