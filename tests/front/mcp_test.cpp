@@ -64,7 +64,7 @@ TEST_F(Mcp, ShakesHandsWithAnOldClient) {
   EXPECT_EQ(replies[0]["result"]["protocolVersion"], "2025-03-26");
   EXPECT_EQ(replies[1]["result"]["protocolVersion"], "2025-11-25");
   EXPECT_EQ(replies[2]["result"], Json::object());
-  EXPECT_THAT(replies[3]["result"]["tools"], SizeIs(7));
+  EXPECT_THAT(replies[3]["result"]["tools"], SizeIs(9));
 }
 
 TEST_F(Mcp, TakesAWholeNumberWrittenWithAPoint) {

@@ -247,7 +247,7 @@ def test_a_migration_loses_nothing_wherever_it_is_killed(server):
             def kill(kind, body, nth=nth, statements=statements):
                 statements += [body] * (kind == b"P")
                 if len(statements) == nth:
-                    opening.kill()
+                    opening.kill()  # noqa: B023
                     proxy.drop_all()
 
             proxy.before_message = kill

@@ -70,6 +70,8 @@ class Proxy(contextlib.AbstractContextManager):
                 elif b"COMMIT" in chunk:
                     self.after_loss()
                     return self.drop_all()
+        with contextlib.suppress(OSError):
+            client.shutdown(socket.SHUT_RDWR)
 
     def __exit__(self, *_):
         self.listener.close()

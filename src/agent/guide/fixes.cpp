@@ -47,7 +47,8 @@ std::map<std::string, std::string_view> symptoms_in(std::string_view output) {
   if (output.starts_with("<tool_use_error>") || output.starts_with(claude_code::kRejection))
     return symptoms;
   for (const std::string_view line : absl::StrSplit(output, '\n')) {
-    if (line.size() > kLongestLine || !kComplaint.is_in(line)) continue;
+    // A runner's "FAIL package" is the same whatever went wrong in it.
+    if (line.size() > kLongestLine || line.starts_with("FAIL\t") || !kComplaint.is_in(line)) continue;
     std::string gist = gist_of(line);
     const auto telling = std::ranges::count_if(subject_of(gist), [](Stem stem) {
       return !std::ranges::binary_search(kOfAnyFailure, stem);
