@@ -17,8 +17,7 @@ namespace {
 constexpr std::string_view kPreface =
     "The conversation went on, and its older steps are shortened here. The user's words stand "
     "outside the blocks. Inside, each step has a heading with its id, and `...` marks text that "
-    "was "
-    "left out. The messages after this one are whole.\n\n";
+    "was left out. The messages after this one are whole.\n\n";
 constexpr std::string_view kUsersHeading = "The user said:\n";
 constexpr std::string_view kGap = "\n[...]\n";
 

@@ -14,13 +14,12 @@ namespace {
 // back. A session to which the user keeps coming back is not.
 constexpr int kTokensOfShortTask = 48'000;
 constexpr int kRequestsOfSession = 3;
-constexpr int kTailTokens = 1500;      // The newest turns stay whole, and always the last.
+constexpr int kTailTokens = 1000;      // The newest turns stay whole, and always the last.
 constexpr int kWantedTokens = 24'000;  // For the rest, at most.
 constexpr int kUsualTokens = 8000;
 // What providers charge for a token that their cache has, and for one that they add to it.
 constexpr double kPriceOfRead = 0.1;
 constexpr double kPriceOfWrite = 1.25;
-constexpr double kPatience = 1.3;
 
 struct Tail {
   std::size_t begin;
@@ -79,7 +78,7 @@ bool pays(const Occasion& occasion, int standing, const Tail& tail) {
     removed -= history[i].tokens;
     if (history.lines[i].opens_turn) spent += kPriceOfRead * std::max(removed, 0);
   }
-  return spent >= kPatience * (kPriceOfWrite - kPriceOfRead) * written;
+  return spent >= (kPriceOfWrite - kPriceOfRead) * written;
 }
 
 }  // namespace

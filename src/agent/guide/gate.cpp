@@ -17,7 +17,7 @@ constexpr std::int64_t kBytesOfStep = 2000;
 constexpr int kLastSteps = 3;
 constexpr std::size_t kLeadingSpans = 8;
 // A span with less than this share of the best one's chance is a scrap.
-constexpr float kLeastShare = 0.02F;
+constexpr float kLeastShare = 0.06F;
 constexpr std::size_t kLongestNarration = 200;
 constexpr int kTurnsToConcede = 2;
 
