@@ -40,9 +40,8 @@ void validate_query(std::string_view query) {
                 std::format("the query has {} bytes, and the limit is {} KiB", query.size(),
                             kMaxQueryBytes >> 10));
   }
-  if (absl::StripAsciiWhitespace(query).empty()) {
+  if (absl::StripAsciiWhitespace(query).empty())
     throw Error(ErrorCode::kInvalidArgument, "the query is empty");
-  }
 }
 
 void validate(const RecallOptions& options) {

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "recall/score/network.h"
+#include "models/network.h"
 
 namespace ocrmem {
 

@@ -87,9 +87,8 @@ std::vector<Entry> entries_of(const std::vector<const Hit*>& hits, const BlockSt
   Clock clock;
   const Hit* previous = nullptr;
   for (const Hit* hit : hits) {
-    if (style.name_episodes && (previous == nullptr || previous->episode != hit->episode)) {
+    if (style.name_episodes && (previous == nullptr || previous->episode != hit->episode))
       entries.push_back({episode_heading_of(*hit), ""});
-    }
     if (previous == nullptr || previous->step != hit->step) {
       entries.push_back({heading_of(*hit) + clock.label(hit->time) + notes_of(*hit) +
                              (hit->begin > 0 ? gap_of(*hit, nullptr) : ""),
@@ -110,9 +109,8 @@ std::string unused_fence(const std::vector<Entry>& entries) {
     return entry.text.find(fence) != std::string::npos ||
            entry.heading.find(fence) != std::string::npos;
   };
-  for (int number = 1; std::ranges::any_of(entries, holds_fence); ++number) {
+  for (int number = 1; std::ranges::any_of(entries, holds_fence); ++number)
     fence = absl::StrCat(kFence, number);
-  }
   return fence;
 }
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "recall/score/network.h"
+#include "models/network.h"
 
 namespace ocrmem {
 

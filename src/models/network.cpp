@@ -1,6 +1,7 @@
-#include "recall/score/network.h"
+#include "models/network.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace ocrmem {
@@ -14,11 +15,19 @@ float Network::logit(std::span<const float> row, Activations& activations,
   for (std::size_t depth = 0; depth < layers.size(); ++depth) {
     const std::vector<float>& input = activations[depth];
     std::vector<float>& output = activations[depth + 1] = layers[depth].biases;
-    const float* weights = layers[depth].weights.data();
-    for (const float value : input) {
-      if (value != 0) add_scaled(output.data(), value, weights, output.size());
-      weights += output.size();
+    // Many inputs are zero. The others are taken four at a time, which spares loads and stores.
+    std::array<std::pair<float, const float*>, 4> four{};
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < input.size(); ++i) {
+      four[count] = {input[i], &layers[depth].weights[i * output.size()]};
+      if ((count += input[i] != 0 ? 1 : 0) < four.size()) continue;
+      const auto [a, b, c, d] = four;
+      for (std::size_t j = count = 0; j < output.size(); ++j)
+        output[j] += a.first * a.second[j] + b.first * b.second[j] +
+                     (c.first * c.second[j] + d.first * d.second[j]);
     }
+    for (const auto& [value, weights] : std::span(four).first(count))
+      add_scaled(output.data(), value, weights, output.size());
     if (depth + 1 == layers.size()) break;
     for (float& value : output) value = std::max(value, 0.0F);
     if (depth == 0 && !dropout.empty())
