@@ -132,7 +132,8 @@ class Preparer {
   void find_fold(Reader* reader, const Ledger& ledger) {
     for (std::size_t made_at = history_.size(); made_at > 0; --made_at) {
       const Line& last = history_.lines[made_at - 1];
-      if ((fold_ = state_.folds.find(last.exact.hex()))) return;
+      fold_ = state_.folds.find(last.exact.hex());
+      if (fold_) return;
       const auto plan =
           ledger.has_fold(last) ? ledger.fold_at(*reader, history_, made_at) : std::nullopt;
       if (!plan) continue;

@@ -20,9 +20,11 @@ float Network::logit(std::span<const float> row, Activations& activations,
     std::size_t count = 0;
     for (std::size_t i = 0; i < input.size(); ++i) {
       four[count] = {input[i], &layers[depth].weights[i * output.size()]};
-      if ((count += input[i] != 0 ? 1 : 0) < four.size()) continue;
+      count += input[i] != 0 ? 1 : 0;
+      if (count < four.size()) continue;
+      count = 0;
       const auto [a, b, c, d] = four;
-      for (std::size_t j = count = 0; j < output.size(); ++j)
+      for (std::size_t j = 0; j < output.size(); ++j)
         output[j] += a.first * a.second[j] + b.first * b.second[j] +
                      (c.first * c.second[j] + d.first * d.second[j]);
     }

@@ -14,8 +14,8 @@ python3 "$shared/tools/ask" "$runs/claude-code.jsonl" "$shared/data/questions/re
   --cli "$cli" --need answered=80 --need misled=8
 python3 "$root/tests/slow/long_prompts.py" "$runs/swe.jsonl" "$cli"
 python3 "$shared/tools/gateway" "$runs/claude-code.jsonl" --cli "$cli" \
-  --need cost=0.62 --need kept=97 --need quoted=89.5
-python3 "$shared/tools/gateway" "$runs/swe.jsonl" --cli "$cli" --need cost=1.03 --need kept=99
+  --need cost=0.61 --need kept=97 --need quoted=89.5
+python3 "$shared/tools/gateway" "$runs/swe.jsonl" --cli "$cli" --need cost=1.01 --need kept=99
 python3 "$shared/tools/prompts" "$runs/claude-code.jsonl" "$shared/data/prompts/dev.jsonl" --cli "$cli" \
   --earlier "$shared/data/runs/train/claude-code.jsonl" --rules "$shared/data/prompts/rules-train.jsonl" \
   --need helped=56 --need timely=30 --need quiet=90 --need calm=65 --need worth=33 --need tokens=120 \

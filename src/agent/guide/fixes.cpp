@@ -48,7 +48,8 @@ std::map<std::string, std::string_view> symptoms_in(std::string_view output) {
     return symptoms;
   for (const std::string_view line : absl::StrSplit(output, '\n')) {
     // A runner's "FAIL package" is the same whatever went wrong in it.
-    if (line.size() > kLongestLine || line.starts_with("FAIL\t") || !kComplaint.is_in(line)) continue;
+    if (line.size() > kLongestLine || line.starts_with("FAIL\t") || !kComplaint.is_in(line))
+      continue;
     std::string gist = gist_of(line);
     const auto telling = std::ranges::count_if(subject_of(gist), [](Stem stem) {
       return !std::ranges::binary_search(kOfAnyFailure, stem);

@@ -35,7 +35,8 @@ Needs needs_of(std::span<const Said> ahead) {
     for (const std::uint64_t line : quotable_lines(text)) {
       if (shown.lines.insert(line).second && is_call(*said.step)) needs.lines.insert(line);
     }
-    if ((bytes += text.size()) > kBytesAhead) break;
+    bytes += text.size();
+    if (bytes > kBytesAhead) break;
   }
   return needs;
 }
