@@ -52,7 +52,7 @@ void read_models(const Json& record, BankOptions& options) {
   for (const std::string_view key :
        options_unused_by(locator, !text_or(record, "encoder").empty())) {
     if (const Json& given = member(record, key);
-        !given.is_null() && given != "" && given != member(defaults, key)) {
+        !given.is_null() && given != Json("") && given != member(defaults, key)) {
       throw Error(ErrorCode::kInvalidArgument,
                   std::format("the locator {} does not use {}", quote(locator), quote(key)));
     }

@@ -59,7 +59,7 @@ void add_verb(CLI::App& app, const std::string& name, const std::string& descrip
   CLI::App& command = *app.add_subcommand(name, description);
   // Describing every verb would take a quarter of a hook's time.
   command.preparse_callback([verb, &command](std::size_t) { verb->describe(command); });
-  command.callback([verb, &command] {
+  command.callback([&, verb] {
     if constexpr (requires { verb->bank.project; }) choose_bank(command, verb->bank);
     verb->run();
   });
