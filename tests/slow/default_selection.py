@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 
-MEAN_TOKENS = 600
+MEAN_TOKENS = 625
 
 
 def within(hits, tokens):
