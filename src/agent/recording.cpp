@@ -97,25 +97,35 @@ class Batch {
   std::string episode_;
 };
 
+struct Branch {
+  Place place;
+  bool goes_on = false;  // In the episode of that place.
+
+  bool operator==(const Branch&) const = default;
+};
+
 // Conversations with no name form a tree. One goes on in the episode that ends with its last known
 // step. If another has gone on from there, it gets an episode of its own, with a copy of its start.
-Batch nameless_batch(Reader& reader, const History& history, const Place& place,
-                     std::string& episode) {
+Branch branch_of(Reader& reader, const History& history) {
+  const Place place = place_of(reader, history);
+  if (place.episode.empty()) return {place};
+  if (place.messages == history.size() || has_its_own_past(history, place.messages))
+    return {place, true};
+  const auto last = reader.steps({.scope = history.conversation.scope,
+                                  .episode = place.episode,
+                                  .with_expired = true,
+                                  .without_asides = true,
+                                  .newest_first = true,
+                                  .limit = 1});
+  return {place, !last.empty() && last[0].step.id == place.last_id};
+}
+
+std::vector<Step> steps_of_branch(Reader& reader, const History& history, const Branch& branch,
+                                  const std::string& episode) {
   const std::string& scope = history.conversation.scope;
-  bool goes_on = !episode.empty() &&
-                 (place.messages == history.size() || has_its_own_past(history, place.messages));
-  if (!episode.empty() && !goes_on) {
-    const auto last = reader.steps({.scope = scope,
-                                    .episode = episode,
-                                    .with_expired = true,
-                                    .without_asides = true,
-                                    .newest_first = true,
-                                    .limit = 1});
-    goes_on = !last.empty() && last[0].step.id == place.last_id;
-  }
-  if (!goes_on) episode = "chat-" + history.lines.back().key.short_id();
+  const Place& place = branch.place;
   Batch batch(history, episode);
-  if (!goes_on && place.messages < history.size()) {
+  if (!branch.goes_on && place.messages < history.size()) {
     batch.add_instructions();
     for (std::size_t i = 0; i < place.messages; ++i) {
       std::vector<StepName> names;
@@ -126,10 +136,30 @@ Batch nameless_batch(Reader& reader, const History& history, const Place& place,
               names.size()))
         batch.add(i, true);
     }
-    batch.places.clear();
   }
   for (std::size_t i = place.messages; i < history.size(); ++i) batch.add(i);
-  return batch;
+  return std::move(batch.steps);
+}
+
+// Returns its episode. If another writer moves the branch meanwhile, this starts again.
+std::string store_nameless(Storage& bank, const History& history, const Recording& recording) {
+  for (;;) {
+    Branch branch;
+    std::string episode;
+    Arrivals arrivals{.session = history.conversation.session};
+    if (history.size() > 0)
+      bank.ask([&](Reader& reader) {
+        branch = branch_of(reader, history);
+        episode =
+            branch.goes_on ? branch.place.episode : "chat-" + history.lines.back().key.short_id();
+        arrivals.steps = steps_of_branch(reader, history, branch, episode);
+      });
+    bool holds = true;
+    arrivals.only_if = [&](Reader& reader) { return holds = branch_of(reader, history) == branch; };
+    if (recording.also) arrivals.also = [&](Writer& writer) { recording.also(writer, episode); };
+    store_arrivals(bank, history.conversation.scope, std::move(arrivals));
+    if (holds) return episode;
+  }
 }
 
 }  // namespace
@@ -169,41 +199,33 @@ Recorded store_history(Storage& bank, const History& history, const Recording& r
   const Conversation& conversation = history.conversation;
   Recorded recorded{conversation.episode, {}};
   for (const Said& said : history.said) recorded.ids.push_back(said.id.short_id());
+  if (conversation.episode.empty()) {
+    recorded.episode = store_nameless(bank, history, recording);
+    return recorded;
+  }
   const Place place = bank.ask([&](Reader& reader) { return place_of(reader, history); });
   const std::size_t news =
       recording.replies ? history.size() - *recording.replies : start_of_news(history);
 
-  Arrivals arrivals{.session = conversation.session};
-  std::vector<std::pair<std::size_t, std::size_t>> places;
-  if (conversation.episode.empty()) {
-    if (history.size() > 0)
-      bank.ask([&](Reader& reader) {
-        recorded.episode = place.episode;
-        arrivals.steps = nameless_batch(reader, history, place, recorded.episode).steps;
-      });
-  } else {
-    // With no word of the model's before it, what is known by its id may still be said anew.
-    const bool is_retry =
-        place.messages == history.size() &&
-        std::ranges::any_of(std::span(history.lines).first(news), &Line::opens_turn);
-    const std::size_t known = std::min(place.messages, news);
-    const std::size_t first =
-        recording.finds_all_ids ? 0 : known - std::min(known, kOverlapMessages);
-    Batch batch(history, conversation.episode);
-    if (first == 0 && !is_retry) batch.add_instructions();
-    arrivals.fresh = batch.steps.size();
-    for (std::size_t i = first; i < history.size() && !is_retry; ++i) {
-      batch.add(i);
-      if (i < news) arrivals.fresh = batch.steps.size();
-    }
-    arrivals.steps = std::move(batch.steps);
-    places = std::move(batch.places);
+  // With no word of the model's before it, what is known by its id may still be said anew.
+  const bool is_retry =
+      place.messages == history.size() &&
+      std::ranges::any_of(std::span(history.lines).first(news), &Line::opens_turn);
+  const std::size_t known = std::min(place.messages, news);
+  const std::size_t first = recording.finds_all_ids ? 0 : known - std::min(known, kOverlapMessages);
+  Batch batch(history, conversation.episode);
+  if (first == 0 && !is_retry) batch.add_instructions();
+  Arrivals arrivals{.fresh = batch.steps.size(), .session = conversation.session};
+  for (std::size_t i = first; i < history.size() && !is_retry; ++i) {
+    batch.add(i);
+    if (i < news) arrivals.fresh = batch.steps.size();
   }
+  arrivals.steps = std::move(batch.steps);
   if (recording.also)
     arrivals.also = [&](Writer& writer) { recording.also(writer, recorded.episode); };
   const std::vector<std::string> stored =
       store_arrivals(bank, conversation.scope, std::move(arrivals));
-  for (const auto& [said, step] : places) recorded.ids[said] = stored[step];
+  for (const auto& [said, step] : batch.places) recorded.ids[said] = stored[step];
   return recorded;
 }
 

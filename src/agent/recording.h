@@ -14,6 +14,8 @@ struct Place {
   std::size_t messages = 0;
   std::string episode{};  // Empty if it has no name, and nothing of it is stored.
   std::string last_id{};  // Of its last stored step.
+
+  bool operator==(const Place&) const = default;
 };
 
 Place place_of(Reader& reader, const History& history);

@@ -107,6 +107,7 @@ std::vector<std::string> store_arrivals(Storage& bank, const std::string& scope,
   }
   if (prepared.empty() && tombstones.empty() && !arrivals.also) return ids;
   bank.write({{scope}}, [&](Writer& writer) {
+    if (arrivals.only_if && !arrivals.only_if(writer)) return;
     if (!tombstones.empty()) writer.bury(tombstones);
     add_prepared(writer, prepared, {.revive = false}, masks);
     if (arrivals.also) arrivals.also(writer);

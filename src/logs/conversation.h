@@ -15,7 +15,9 @@ struct Arrivals {
   // Those from here on have just been said. With none, they are known by their ids alone.
   std::optional<std::size_t> fresh{};
   std::string session{};
-  std::function<void(Writer&)> also{};  // In the same write.
+  // Both are called in the write, which changes nothing if the first says no.
+  std::function<bool(Reader&)> only_if{};
+  std::function<void(Writer&)> also{};
 };
 
 // Stores those that their episode has neither stored nor forgotten, each under the id that it has

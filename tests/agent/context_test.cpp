@@ -2,6 +2,7 @@
 
 #include <random>
 #include <set>
+#include <thread>
 
 #include "ocrmem/ocrmem.h"
 #include "support/cli_test.h"
@@ -236,6 +237,31 @@ TEST_F(Contexts, TwoWhoOpenAlikeGetAnEpisodeEach) {
   EXPECT_THAT(texts({.episode = episodes[0].name}),
               ElementsAre("hi", "Hello!", "I am Ann", "Welcome."));
   EXPECT_THAT(texts(), AllOf(Contains("Bye"), Not(Contains("I am Bob"))));
+}
+
+TEST_F(Contexts, WritersThatRaceNeitherMixNorDoubleNamelessConversations) {
+  constexpr int kCustomers = 6;
+  const auto talk_of = [](int customer) {
+    std::vector<std::string> talk{"hi", "Hello!"};
+    while (talk.size() < 16) talk.push_back(std::format("{} of {}", talk.size(), customer));
+    return talk;
+  };
+  std::vector<std::jthread> writers;
+  for (int writer = 0; writer < 2 * kCustomers; ++writer) {
+    writers.emplace_back([&, customer = writer / 2] {
+      Json history = Json::array();
+      for (const std::string& text : talk_of(customer)) {
+        history.push_back(said(history.size() % 2 == 0 ? "user" : "assistant", text));
+        context_.prepare(history.dump());
+      }
+    });
+  }
+  writers.clear();
+  std::multiset<std::vector<std::string>> stored, expected;
+  for (const Episode& each : bank_.store().episodes("default"))
+    stored.insert(texts({.episode = each.name}));
+  for (int customer = 0; customer < kCustomers; ++customer) expected.insert(talk_of(customer));
+  EXPECT_EQ(stored, expected);
 }
 
 TEST_F(Contexts, ANamelessClientMayDropItsOldestMessages) {

@@ -37,7 +37,7 @@ def test_a_fact_reaches_the_next_session_and_nothing_is_stored_twice(tmp_path):
     sent("look up the label printer", [["Looking.", *calls], ["Done."]], "--allowedTools", "Bash")
 
     assert "9107" in sent("which port is the label printer on?", [["I know."]])
-    assert "%% memory" not in sent("yes", [["Yes what?"]])
+    assert sent("yes", [["Yes what?"]]).count("%% memory") == 1, "the brief, and no more"
     recall = ("mcp__ocrmem__recall", {"query": "how much does the freight lift take?"})
     assert "640 kg" in sent("ok", [[recall], ["Found."]], "--allowedTools", recall[0])
 
