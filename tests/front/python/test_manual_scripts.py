@@ -27,7 +27,7 @@ BLOCKS = [
 
 def fill_home(home):
     make_home(home)
-    for name in "tools", "src":
+    for name in "tools", "src", "cmake", "include":
         (home / name).symlink_to(ROOT / name)
     shutil.copy(ROOT / "examples/logs/claude-code.jsonl", home / "session.jsonl")
     shutil.copy(ROOT / "examples/embed.c", home)
@@ -74,7 +74,7 @@ def samples_for_training(home):
         "logs": " ".join(logs),
         "questions": "questions.jsonl",
         "reversals": "questions.jsonl",
-        "replayed": "swe.jsonl",
+        "replayed": str(TRAIN.parent / "logs/openai_chat/tau_retail_29_runs.json"),
         "prompts": "prompts.jsonl",
     }
 
