@@ -14,7 +14,8 @@ namespace {
 
 struct NamedFormat {
   std::string_view name;
-  const Format* format;  // Plain text has no records.
+  const Format* format;
+  bool is_text = false;
 };
 
 // In the order in which they are tried.
@@ -26,6 +27,10 @@ constexpr auto kFormats = std::to_array<NamedFormat>({
     {"opencode", &kOpencode},
     {"tau2", &kTau2},
     {"pydantic-ai", &kPydanticAi},
+    {"copilot", &kCopilot},
+    {"kiro", &kKiro},
+    {"antigravity", &kAntigravity},
+    {"acp", &kAcp},
     {"gemini-cli", &kGeminiCli},
     {"kimi", &kKimi},
     {"pi", &kPi},
@@ -37,6 +42,8 @@ constexpr auto kFormats = std::to_array<NamedFormat>({
     {"swe-agent", &kSweAgent},
     {"codex", &kCodex},
     {"claude-code", &kClaudeCode},
+    {"qwen-code", &kClaudeCode},
+    {"iflow", &kClaudeCode},
     {"openai-chat", &kMessages},
     {"openai-responses", &kMessages},
     {"anthropic", &kMessages},
@@ -44,11 +51,13 @@ constexpr auto kFormats = std::to_array<NamedFormat>({
     {"cline", &kMessages},
     {"gemini", &kMessages},
     {"grok", &kMessages},
+    {"mistral-vibe", &kMessages},
     {"langchain", &kMessages},
     {"vercel-ai", &kMessages},
     {"native", &kNative},
     {"openhands", &kOpenHands},
-    {"text", nullptr},
+    {"aider", &kAider, true},
+    {"text", &kText, true},
 });
 
 // A log may open with records that tell nothing.
@@ -71,17 +80,26 @@ bool looks_like_json(const LineReader& lines) {
          start[0] == ']';
 }
 
-void read_text(LineReader& lines, Transcript& transcript, std::size_t& line) {
-  for (std::string text; lines.append_line(text); text.clear()) {
-    line = lines.line_number();
-    if (absl::StripAsciiWhitespace(text).empty()) continue;
+void read_text(const NamedFormat* named, LineReader& lines, Transcript& transcript,
+               std::size_t& line) {
+  if (named == nullptr) {
+    const Json opening = absl::StripLeadingAsciiWhitespace(lines.peek());
+    named = find_format(
+        [&](const NamedFormat& each) { return each.is_text && each.format->recognises(opening); });
+  }
+  const std::unique_ptr<LogReader> reader = named->format->open(transcript);
+  const auto at_line = [&](const auto& work) {
     try {
-      transcript.message("log",
-                         {std::string(absl::StripSuffix(absl::StripSuffix(text, "\n"), "\r"))});
+      work();
     } catch (const Error& error) {
       throw lines.error_at(line, error);
     }
+  };
+  for (std::string text; lines.append_line(text); text.clear()) {
+    line = lines.line_number();
+    at_line([&] { reader->read(absl::StripSuffix(absl::StripSuffix(text, "\n"), "\r")); });
   }
+  at_line([&] { reader->finish(); });
 }
 
 template <typename Work>
@@ -117,7 +135,7 @@ LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript&
     if (named == nullptr) {
       if (in_doubt.size() == kMaxRecordsInDoubt) throw unknown_format();
       named = find_format([&](const NamedFormat& each) {
-        return each.format != nullptr && each.format->recognises(record);
+        return !each.is_text && each.format->recognises(record);
       });
       if (named == nullptr) in_doubt.emplace_back(line, record);
     }
@@ -164,7 +182,7 @@ LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript&
 
 std::vector<std::string> log_formats() {
   std::vector<std::string> names;
-  for (const auto& [name, format] : kFormats) names.emplace_back(name);
+  for (const NamedFormat& each : kFormats) names.emplace_back(each.name);
   return names;
 }
 
@@ -174,8 +192,10 @@ LogReading read_log(LineReader& lines, Transcript& transcript, std::size_t& line
   if (name.empty() && !opening.starts_with("{\"") && opening.find('\0') != std::string_view::npos) {
     throw NotALog(lines.name() + ": not text: it is binary, or UTF-16 with no byte order mark");
   }
-  if (name == "text" || (name.empty() && !looks_like_json(lines))) {
-    read_text(lines, transcript, line);
+  const NamedFormat* named =
+      find_format([&](const NamedFormat& each) { return each.name == name; });
+  if (named != nullptr ? named->is_text : !looks_like_json(lines)) {
+    read_text(named, lines, transcript, line);
     return {};
   }
   const bool opens_export = opening.starts_with(R"({"export_)");
@@ -188,8 +208,7 @@ LogReading read_log(LineReader& lines, Transcript& transcript, std::size_t& line
   };
   LogReading reading;
   try {
-    reading = read_records(find_format([&](const NamedFormat& each) { return each.name == name; }),
-                           lines, transcript, line);
+    reading = read_records(named, lines, transcript, line);
   } catch (const Error&) {
     if (line == 0 && lines.peek().empty()) require_whole(true);
     throw;

@@ -171,14 +171,9 @@ TEST_F(Formats, WhatWasForgottenStaysSoUnlessAsked) {
 
 TEST_F(Formats, EveryRealLogImportsOnceAndSurvivesAnExport) {
   SKIP_WITHOUT(shared_path("logs"));
-  // The agents whose logs we do not read.
-  const std::set<fs::path> others = {
-      "aider",    "antigravity",  "copilot_cli", "gemini_cli_compressed", "grok_updates", "iflow",
-      "kiro_cli", "mistral_vibe", "qwen_code"};
   for (const fs::path& file : fs::recursive_directory_iterator(shared_path("logs"))) {
     if (fs::is_directory(file) || file.parent_path() == shared_path("logs") ||
-        others.contains(file.parent_path().filename()) || file.extension() == ".png" ||
-        file.stem() == "codex_050_legacy")  // It has only events.
+        file.extension() == ".png" || file.stem() == "codex_050_legacy")  // It has only events.
       continue;
 
     const ImportOptions options{.scope = file.string()};

@@ -37,7 +37,7 @@ void read_record_steps(const Json& record, Transcript& transcript) {
     transcript.message(
         member(record, "isCompactSummary") == true ? "summary" : "system",
         read_content(member(message.is_null() ? record : message, "content"), transcript));
-  } else if (type == "user" || type == "assistant") {
+  } else if (type == "user" || type == "assistant" || is_any_message(message)) {
     read_any_message(message, transcript);
   } else if (type == "system" && record.contains("content")) {
     transcript.message("system", read_content(record["content"], transcript));

@@ -45,8 +45,11 @@ std::unique_ptr<LogReader> read_each(Transcript& transcript) {
 // Lists of messages, in any of the dialects of shared/dialects.h. Logs mix them.
 extern const Format kMessages;
 
-extern const Format kAtif, kChatGpt, kClaudeAi, kClaudeCode, kCodex, kCodexHistory, kCursor,
-    kGeminiCli, kKimi, kLangfuse, kNative, kOpencode, kOpenHands, kOtel, kPi, kPydanticAi,
-    kSweAgent, kTau2;
+// Their records are the lines of a text, as strings.
+extern const Format kAider, kText;
+
+extern const Format kAcp, kAntigravity, kAtif, kChatGpt, kClaudeAi, kClaudeCode, kCodex,
+    kCodexHistory, kCopilot, kCursor, kGeminiCli, kKimi, kKiro, kLangfuse, kNative, kOpencode,
+    kOpenHands, kOtel, kPi, kPydanticAi, kSweAgent, kTau2;
 
 }  // namespace ocrmem

@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include <utility>
 
 #include "base/pattern.h"
@@ -37,6 +39,13 @@ void read_tool_call(const Json& call, Transcript& transcript) {
   if (!result.is_null() || !output.text.empty()) transcript.result(id, std::move(output), failed);
 }
 
+bool is_gemini_summary(const Json& message) {
+  const Json& parts = member(message, "content");
+  return member(message, "type") == "user" && parts.is_array() && parts.size() == 1 &&
+         absl::StripTrailingAsciiWhitespace(string_member(parts[0], "text"))
+             .ends_with("</state_snapshot>");
+}
+
 void read_gemini_message(const Json& message, Transcript& transcript) {
   const std::string_view type = string_member(message, "type");
   transcript.set_record(text_of(member(message, "id")));
@@ -56,9 +65,10 @@ void read_gemini_message(const Json& message, Transcript& transcript) {
     });
   }
   for (Step& step : part_from_wrappers(transcript.capture([&] {
-         read_parts(type == "user"     ? "user"
-                    : type == "gemini" ? "assistant"
-                                       : "system",
+         read_parts(is_gemini_summary(message) ? "summary"
+                    : type == "user"           ? "user"
+                    : type == "gemini"         ? "assistant"
+                                               : "system",
                     parts, transcript);
        })))
     transcript.add({std::move(step)});
@@ -78,7 +88,7 @@ class GeminiCliReader final : public LogReader {
       transcript().next_run();
       transcript().set_session(session_ = session);
     }
-    for (const Json& message : member(header, "messages")) keep(message);
+    keep_all(member(header, "messages"));
     if (record.contains("type")) keep(record);
     if (record.contains("$rewindTo")) transcript().skip("rewind");
   }
@@ -87,11 +97,27 @@ class GeminiCliReader final : public LogReader {
     for (const Json& message : std::exchange(messages_, {}))
       read_gemini_message(message, transcript());
     places_.clear();
+    repeats_.clear();
+    has_replies_ = false;
   }
 
  private:
+  // After a compression's summary, the turns that it kept come again under new ids.
+  void keep_all(const Json& messages) {
+    const bool has_those_turns = has_replies_;
+    bool is_repeat = false;
+    for (const Json& message : messages) {
+      const std::string id = text_of(member(message, "id"));
+      if (is_repeat && !id.empty() && !places_.contains(id)) repeats_.insert(id);
+      is_repeat |= has_those_turns && !places_.contains(id) && is_gemini_summary(message);
+      keep(message);
+    }
+  }
+
   void keep(const Json& message) {
     const std::string id = text_of(member(message, "id"));
+    if (repeats_.contains(id)) return transcript().skip("turn that a compression repeats");
+    has_replies_ |= member(message, "type") == "gemini";
     const auto [place, is_new] = places_.try_emplace(id, messages_.size());
     (is_new || id.empty() ? messages_.emplace_back() : messages_[place->second]) = message;
   }
@@ -99,6 +125,8 @@ class GeminiCliReader final : public LogReader {
   std::string session_;
   std::vector<Json> messages_;
   std::unordered_map<std::string, std::size_t> places_;
+  std::set<std::string> repeats_;
+  bool has_replies_ = false;
 };
 
 }  // namespace

@@ -122,7 +122,7 @@ Content read_content(const Json& content, Transcript& transcript) {
 
 bool reads_as_failure(std::string_view result) {
   static const Pattern kFailure(
-      R"re(\A(?i:error)\b(?!s)[: ]|(?m)^(?:Exit code:|Process exited with code) -?[1-9]|"exit_code": ?-?[1-9][^{]*\z)re");
+      R"re(\A(?i:error)\b(?!s)[: ]|\A<tool_error>|(?m)^(?:Exit [Cc]ode:|Process exited with code) -?[1-9]|"exit_code": ?-?[1-9][^{]*\z)re");
   constexpr std::size_t kEdge = 160;
   bool failed = false;
   const std::string edges =

@@ -64,8 +64,10 @@ Json tool_message(const Json& fields, Transcript& transcript) {
 }
 
 Json spoken_message(const std::string& role, const Json& fields, Transcript& transcript) {
-  // Context that Grok injects has a reason.
-  Json message = {{"role", fields.contains("synthetic_reason") ? "system" : role}};
+  // Grok and Mistral Vibe mark the context that they add.
+  const bool is_added =
+      fields.contains("synthetic_reason") || (role == "user" && member(fields, "injected") == true);
+  Json message = {{"role", is_added ? "system" : role}};
   for (const char* key : {"reasoning_content", "reasoning", "refusal", "function_call"}) {
     for (const Json* place : {&member(fields, "additional_kwargs"), &fields}) {
       if (!member(*place, key).is_null()) message[key] = (*place)[key];

@@ -130,6 +130,11 @@ void add_blocks(const Json& part, Json& blocks, Transcript& transcript) {
   } else if (is({"tool-result", "tool_call_response", "server_tool_result"}) ||
              (type == "tool_result" && member(part, "tool_use_id").is_null())) {
     blocks.push_back(translate_result(part, transcript));
+  } else if (const Json& inner = member(member(part, "content"), "responseParts");
+             type == "tool_result" && inner.contains("functionResponse")) {
+    // iFlow wraps Gemini's result in Anthropic's.
+    Json block = translate_keyed_part(inner, transcript);
+    blocks.push_back(block.is_null() ? part : std::move(block));
   } else if (type == "tool-invocation") {
     const Json& invocation = member(part, "toolInvocation");
     add_call_with_result(invocation, string_member(invocation, "toolName"), blocks, transcript);

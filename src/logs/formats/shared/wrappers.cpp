@@ -11,8 +11,8 @@
 namespace ocrmem {
 namespace {
 
-// Cursor and Grok put the user's own words in this one.
-constexpr std::string_view kQueryTag = "user_query";
+// Cursor, Grok and Antigravity put the user's own words in these.
+bool is_query_tag(std::string_view tag) { return tag == "user_query" || tag == "USER_REQUEST"; }
 
 bool is_wrapper_tag(std::string_view tag) {
   static const std::set<std::string_view> kTags = absl::StrSplit(
@@ -30,9 +30,11 @@ bool is_wrapper_tag(std::string_view tag) {
       // Cursor, Droid, Gemini CLI and Grok
       "session_context user_info system_reminder attached_files git_status "
       "open_and_recently_viewed_files timestamp "
-      "system-notification",
+      "system-notification "
+      // Antigravity
+      "ADDITIONAL_METADATA USER_SETTINGS_CHANGE",
       ' ');
-  return tag == kQueryTag || kTags.contains(tag);
+  return is_query_tag(tag) || kTags.contains(tag);
 }
 
 bool is_harness_prose(std::string_view text) {
@@ -69,8 +71,8 @@ std::vector<Piece> cut_at_wrappers(std::string_view text) {
     pieces.push_back({before, true});
     done = closing + tag.size() + 3;
     const std::size_t inside = std::min(text.find('>', at) + 1, closing);
-    pieces.push_back(tag == kQueryTag ? Piece{text.substr(inside, closing - inside), true}
-                                      : Piece{text.substr(at, done - at), false});
+    pieces.push_back(is_query_tag(tag) ? Piece{text.substr(inside, closing - inside), true}
+                                       : Piece{text.substr(at, done - at), false});
     at = done - 1;
   }
   pieces.push_back({text.substr(done), true});
