@@ -34,7 +34,10 @@ Task Depot::task(const std::string& episode) {
 }
 
 std::string Depot::next_job() {
-  if (arrivals_left_ == 0) return "There are no more jobs. Say that you are done.";
+  // A small model that is merely told to stop goes on calling. A question breaks that habit.
+  if (arrivals_left_ == 0)
+    return "There are no more jobs, and the depot is closed. In one short sentence, how did the "
+           "day go?";
   if (++jobs_ % 4 == 0 && stock_.size() > kNewestLeftAlone) {
     const auto index = static_cast<std::ptrdiff_t>(random_() % (stock_.size() - kNewestLeftAlone));
     ordered_ = stock_[index];
