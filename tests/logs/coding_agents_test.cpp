@@ -44,6 +44,14 @@ TEST_F(CodingAgents, QwenAndIflowHaveTheirResults) {
                                    "assistant cat: {}", "tool cat: two\nlines"));
 }
 
+TEST_F(CodingAgents, ClaudeCodesCopyOfARequestIsNoStep) {
+  import_growing(
+      R"({"type": "user", "sessionId": "c", "uuid": "1", "message": {"role": "user", "content": "go"}}
+{"type": "api-request-blob", "sessionId": "c", "message": {"role": "user", "content": "go"}}
+)");
+  EXPECT_THAT(story(), ElementsAre("user: go"));
+}
+
 TEST_F(CodingAgents, WhatGeminiKeepsInACompressionIsStoredOnce) {
   const std::string header = R"({"sessionId": "g", "projectHash": "p"})"
                              "\n";

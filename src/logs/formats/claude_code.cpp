@@ -37,7 +37,8 @@ void read_record_steps(const Json& record, Transcript& transcript) {
     transcript.message(
         member(record, "isCompactSummary") == true ? "summary" : "system",
         read_content(member(message.is_null() ? record : message, "content"), transcript));
-  } else if (type == "user" || type == "assistant" || is_any_message(message)) {
+  } else if (type == "user" || type == "assistant" ||
+             type == "tool_result") {  // The last is Qwen's.
     read_any_message(message, transcript);
   } else if (type == "system" && record.contains("content")) {
     transcript.message("system", read_content(record["content"], transcript));
