@@ -49,31 +49,37 @@ def fill_home(home):
         (home / name).write_text(json.dumps([question | {"supporting_facts": [["Depot", 0]]}]))
 
 
-def samples_for_training(home):
-    """The first lines of each set, as the model card's variables."""
+# Cases are made from the whole sets, but training sees only each file's start.
+TRAIN_BRIEFLY = """ocrmem() {
+  local words=()
+  for word; do
+    case $word in
+      */runs/*.jsonl) head -n 100 "$word" >"start-${word##*/}"; word=start-${word##*/} ;;
+      *.jsonl) head -n 2 "$word" >"start-${word##*/}"; word=start-${word##*/} ;;
+    esac
+    words+=("$word")
+  done
+  command ocrmem "${words[@]}"
+}
+"""
+
+
+def variables_of_model_card(home):
     if not TRAIN.exists():
         pytest.skip(f"{TRAIN} is absent")
-    (home / "train").mkdir()
-    for file in TRAIN.glob("train/*.jsonl"):
-        (home / "train" / file.name).write_text("".join(file.read_text().splitlines(True)[:3]))
-    logs = [f"{name}.jsonl" for name in ("claude-code", "swe", "retail", "airline")]
-    for name in logs:
-        (home / name).write_text(
-            "".join((TRAIN / "runs/train" / name).read_text().splitlines(True)[:100])
-        )
-    ids = {json.loads(line)["id"] for line in (home / logs[0]).read_text().splitlines()}
-    asked = (TRAIN / "questions/train.jsonl").read_text().splitlines(True)
-    (home / "questions.jsonl").write_text(
-        "".join(q for q in asked if json.loads(q).get("source") in ids)
-    )
-    step = next(s for s in map(json.loads, (home / logs[0]).open()) if s["role"] == "user")
-    wanted = {"label": "helps", "wants": [step["text"][:20]], "source": step["id"]}
-    (home / "prompts.jsonl").write_text(json.dumps(wanted | {"text": step["text"]}))
+    logs = [TRAIN / f"runs/train/{n}.jsonl" for n in ("claude-code", "swe", "retail", "airline")]
+    with logs[0].open() as lines:
+        first, second = [s for s in map(json.loads, lines) if s["role"] == "user"][:2]
+    prompts = [
+        {"label": "helps", "wants": [first["text"][:20]], "text": first["text"]},
+        {"label": "quiet", "step": second["id"]},
+    ]
+    (home / "prompts.jsonl").write_text("".join(json.dumps(each) + "\n" for each in prompts))
     return {
-        "train": "train",
-        "logs": " ".join(logs),
-        "questions": "questions.jsonl",
-        "reversals": "questions.jsonl",
+        "train": str(TRAIN / "train"),
+        "logs": " ".join(map(str, logs)),
+        "questions": str(TRAIN / "questions/train.jsonl"),
+        "reversals": str(TRAIN / "questions/reversed-train.jsonl"),
         "replayed": str(TRAIN.parent / "logs/openai_chat/tau_retail_29_runs.json"),
         "prompts": "prompts.jsonl",
     }
@@ -114,7 +120,8 @@ def test_each_script_runs(block, request, tmp_path):
         blanks["git+URL"] = wheel.as_uri()
         blanks["pip install .\n"] = f"pip install {wheel}\n"
     if "tools/training" in block:
-        variables |= samples_for_training(tmp_path)
+        variables |= variables_of_model_card(tmp_path)
+        opening += TRAIN_BRIEFLY
     with stand_ins.serving() as url:
         for port in 8000, 8080:
             blanks[f"http://localhost:{port}"] = url
