@@ -133,8 +133,8 @@ void add_blocks(const Json& part, Json& blocks, Transcript& transcript) {
   } else if (const Json& inner = member(member(part, "content"), "responseParts");
              type == "tool_result" && inner.contains("functionResponse")) {
     // iFlow wraps Gemini's result in Anthropic's.
-    Json block = translate_keyed_part(inner, transcript);
-    blocks.push_back(block.is_null() ? part : std::move(block));
+    const Json block = translate_keyed_part(inner, transcript);
+    blocks.push_back(block.is_null() ? part : block);
   } else if (type == "tool-invocation") {
     const Json& invocation = member(part, "toolInvocation");
     add_call_with_result(invocation, string_member(invocation, "toolName"), blocks, transcript);
