@@ -39,10 +39,9 @@ bool is_plan(const Step& step) {
     | ^ \W* (?: (?:my|the|updated|new)\ )* (?: plan | to-?do (?:s|\ list)? ) \W* \n \s* (?: [-*] | 1[.)] ) \s)re");
   if (step.role != "assistant" || step.text.size() > kPlanBytes || step.text.size() < 20)
     return false;
-  bool holds = absl::StrContainsIgnoreCase(step.tool, "todo") ||
-               absl::EndsWithIgnoreCase(step.tool, "_plan") || absl::StrContains(step.tool, "Plan");
-  if (!holds) kItem.for_each_match(step.text, [&](std::string_view) { holds = true; });
-  return holds;
+  return absl::StrContainsIgnoreCase(step.tool, "todo") ||
+         absl::EndsWithIgnoreCase(step.tool, "_plan") || absl::StrContains(step.tool, "Plan") ||
+         kItem.is_in(step.text);
 }
 
 // What masking leaves is found again in the text, and the secrets lie between.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "agent/essentials.h"
+#include "base/utf8.h"
 #include "recall/pack/block.h"
 #include "recall/spans/rows.h"
 

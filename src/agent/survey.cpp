@@ -352,10 +352,4 @@ std::vector<std::uint64_t> quotable_lines(std::string_view text) {
 
 std::string brief_of(const Step& call) { return brief_call(one_line(call.text, 400)); }
 
-std::size_t character_start(std::string_view text, std::size_t offset) {
-  if (offset >= text.size()) return text.size();
-  while (offset > 0 && (text[offset] & 0xC0) == 0x80) --offset;
-  return offset;
-}
-
 }  // namespace ocrmem

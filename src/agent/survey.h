@@ -75,7 +75,4 @@ inline bool is_speech(const Step& step) { return step.role != "tool" && step.cal
 // What a heading shows of the call.
 std::string brief_of(const Step& call);
 
-// The start of the character that `offset` is in.
-std::size_t character_start(std::string_view text, std::size_t offset);
-
 }  // namespace ocrmem

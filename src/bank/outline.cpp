@@ -1,7 +1,5 @@
 #include "bank/outline.h"
 
-#include <unicode/utf8.h>
-
 #include <algorithm>
 #include <format>
 #include <ranges>
@@ -65,8 +63,7 @@ Selection shortened(const std::vector<Hit>& hits, std::size_t bytes, std::size_t
   for (std::size_t i = 0; i < hits.size(); ++i) {
     const bool kept = i < (count + 1) / 2 || hits.size() - i <= count / 2;
     Hit& hit = (kept ? outline.hits : outline.omitted).emplace_back(hits[i]);
-    hit.end = std::min(hit.text.size(), is_request(hit.role) ? kTaskShare * bytes : bytes);
-    while (hit.end > 0 && U8_IS_TRAIL(hit.text[hit.end])) --hit.end;
+    hit.end = character_start(hit.text, is_request(hit.role) ? kTaskShare * bytes : bytes);
     hit.text.resize(hit.end);
   }
   std::vector<const Hit*> shown;

@@ -19,6 +19,13 @@ inline char32_t next_character(std::string_view text, std::size_t& offset) {
   return static_cast<char32_t>(character);
 }
 
+// Of the character that `offset` is in, or else the text's end.
+inline std::size_t character_start(std::string_view text, std::size_t offset) {
+  if (offset >= text.size()) return text.size();
+  while (offset > 0 && U8_IS_TRAIL(text[offset])) --offset;
+  return offset;
+}
+
 void append_character(std::string& text, char32_t character);
 
 bool is_utf8(std::string_view text);

@@ -19,6 +19,9 @@ inline bool is_request(std::string_view role) { return role == "user" || role ==
 
 // The name of its first episode.
 std::string_view thread_name(const Episode& episode);
+inline bool is_sub_agents_run(const Episode& episode) {
+  return !episode.session.empty() && thread_name(episode) != episode.session;
+}
 std::int64_t thread_of(std::string_view scope, std::string_view name);
 
 // No step can have this id. Its tombstone marks a session as forgotten.

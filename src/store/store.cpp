@@ -4,7 +4,6 @@
 #include <format>
 
 #include "base/utf8.h"
-#include "ocrmem/store.h"
 #include "store/images.h"
 #include "store/masking.h"
 #include "store/steps.h"

@@ -71,9 +71,7 @@ GivenAdvice read_again(Reader& reader, const std::string& scope, const std::stri
 }  // namespace
 
 bool Told::has(const Hit& hit) const {
-  return std::ranges::any_of(hits, [&](const Hit& part) {
-    return part.sequence == hit.sequence && part.begin <= hit.begin && part.end >= hit.end;
-  });
+  return std::ranges::any_of(hits, [&](const Hit& part) { return covers(part, hit); });
 }
 
 Told read_told(Reader& reader, const std::string& scope, const std::string& episode) {

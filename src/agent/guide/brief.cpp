@@ -74,8 +74,7 @@ std::vector<std::vector<std::string>> latest_sessions(Reader& reader, const std:
   for (auto each = latest.begin(); each != latest.end() && sessions.size() < count; ++each) {
     const Episode& episode = each->episode;
     const std::string_view session = thread_name(episode);
-    if ((!episode.session.empty() && session != episode.session) || !seen.emplace(session).second)
-      continue;
+    if (is_sub_agents_run(episode) || !seen.emplace(session).second) continue;
     if (!episode.session.empty() || has_substance(reader, scope, session))
       sessions.push_back(episode.session.empty() ? std::vector{episode.name}
                                                  : stretches_of(reader, scope, session));
@@ -84,9 +83,7 @@ std::vector<std::vector<std::string>> latest_sessions(Reader& reader, const std:
 }
 
 bool SessionQuoter::add_words(const StoredStep& request, std::string_view words, double share) {
-  if (words.empty()) return false;
-  const Hit hit = quotation(request, words);
-  return std::ranges::none_of(book_.lapsed, [&](const Hit& rule) { return overlap(rule, hit); }) &&
+  return !words.empty() && !book_.quotes_lapsed_rule(quotation(request, words)) &&
          quotations_.add(request, words, share);
 }
 
@@ -134,7 +131,6 @@ void SessionQuoter::add_ending(std::size_t bytes) {
   }
 }
 
-// Newest first, with the reasons for rejecting a call.
 std::vector<StoredStep> SessionQuoter::requests() const {
   std::vector<std::uint32_t> counts;
   for (const std::string& stretch : stretches_) {
@@ -154,13 +150,8 @@ std::vector<StoredStep> SessionQuoter::requests() const {
       reader_, {.scope = scope_, .counts = counts, .newest_first = true, .limit = kMaxRequests});
 }
 
-std::string SessionQuoter::last_request() const {
-  const std::vector<StoredStep> all = requests();
-  return all.empty() ? "" : std::string(persons_words(all.front().step));
-}
-
-void SessionQuoter::add_corrections(double share) {
-  for (const StoredStep& request : requests()) {
+void SessionQuoter::add_corrections(std::span<const StoredStep> requests, double share) {
+  for (const StoredStep& request : requests) {
     const std::string_view words = persons_words(request.step);
     for (const std::string_view sentence : typed_sentences(words)) {
       // A short message is clearer whole.
@@ -170,8 +161,8 @@ void SessionQuoter::add_corrections(double share) {
   }
 }
 
-void SessionQuoter::add_requests() {
-  for (const StoredStep& request : requests()) {
+void SessionQuoter::add_requests(std::span<const StoredStep> requests) {
+  for (const StoredStep& request : requests) {
     const std::string_view words = opening_of(persons_words(request.step), 2 * kRequestBytes);
     if (subject_of(words).size() > 1) add_words(request, words);
   }

@@ -31,14 +31,13 @@ class SessionQuoter {
   bool add_task(std::size_t bytes);
   // The last request, and the agent's last words.
   void add_ending(std::size_t bytes);
-  // Its bans and corrections, newest first.
-  void add_corrections(double share);
-  void add_requests();
-
-  std::string last_request() const;
+  // Newest first, with the reasons for rejecting a call.
+  std::vector<StoredStep> requests() const;
+  // The bans and corrections among those.
+  void add_corrections(std::span<const StoredStep> requests, double share);
+  void add_requests(std::span<const StoredStep> requests);
 
  private:
-  std::vector<StoredStep> requests() const;
   bool add_words(const StoredStep& request, std::string_view words, double share = 1);
 
   Reader& reader_;

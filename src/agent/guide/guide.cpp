@@ -95,11 +95,12 @@ Advice Guide::after_compaction(const std::string& session) const {
     const std::string last = storage_of(bank_).ask([&](Reader& reader) {
       SessionQuoter own(reader, options_.scope, stretches_of(reader, options_.scope, session),
                         rules, quotations);
+      const std::vector<StoredStep> requests = own.requests();
       own.add_task(4 * kTaskBytes);
-      own.add_corrections(0.85);
+      own.add_corrections(requests, 0.85);
       own.add_ending(kEndingBytes);
-      own.add_requests();
-      return own.last_request();
+      own.add_requests(requests);
+      return std::string(requests.empty() ? "" : persons_words(requests.front().step));
     });
     if (!is_errand(last))
       Reminder(bank_, options_, {{options_.asker}, {}}, rules, last)

@@ -110,7 +110,7 @@ class HookState {
     std::erase_if(all, [&](const DatedEpisode& each) {
       const Episode& episode = each.episode;
       return episode.name == stretch_ || episode.name == kRulesEpisode ||
-             (!episode.session.empty() && thread_name(episode) != episode.session);
+             is_sub_agents_run(episode);
     });
     const auto nearest = std::ranges::min_element(all, {}, [&](const DatedEpisode& each) {
       return std::abs(std::chrono::duration<double>(now_ - each.last).count() - age);

@@ -35,9 +35,8 @@ std::string block_of_rules(std::vector<Rule> rules, std::string_view other_block
                            [](const Rule& a, const Rule& b) { return is_newer(b.quote, a.quote); });
   std::string quoted(other_block.starts_with(absl::StrCat(kFence, " ")) ? "" : other_block);
   for (const Rule& rule : rules) absl::StrAppend(&quoted, heading_of(rule), rule.quote.text);
-  std::string fence(kFence);
-  for (int number = 1; absl::StrContains(quoted, fence); ++number)
-    fence = absl::StrCat(kFence, number);
+  const std::string fence =
+      unused_fence([&](std::string_view each) { return absl::StrContains(quoted, each); });
   std::string block = absl::StrCat(fence, kRulesOpening, "\n");
   for (const Rule& rule : rules)
     absl::StrAppend(&block, fence, " ", heading_of(rule), "\n", rule.quote.text, "\n");
@@ -77,8 +76,7 @@ std::string_view opening_of(std::string_view text, std::size_t bytes) {
     if (at != std::string_view::npos && at >= bytes / 2)
       return absl::StripTrailingAsciiWhitespace(text.substr(0, at + 1));
   }
-  while (bytes > 0 && U8_IS_TRAIL(text[bytes])) --bytes;
-  return text.substr(0, bytes);
+  return text.substr(0, character_start(text, bytes));
 }
 
 std::string_view ending_of(std::string_view text, std::size_t bytes) {
@@ -96,6 +94,10 @@ bool overlap(const Hit& a, const Hit& b) {
   return a.sequence == b.sequence && a.begin < b.end && b.begin < a.end;
 }
 
+bool covers(const Hit& whole, const Hit& part) {
+  return whole.sequence == part.sequence && whole.begin <= part.begin && whole.end >= part.end;
+}
+
 bool Quotations::add(const Rule& rule, double share) {
   if (std::ranges::count(rules_, rule.id, &Rule::id) > 0) return true;
   if (std::ranges::any_of(hits_, [&](const Hit& hit) { return overlap(hit, rule.quote); }))
@@ -107,16 +109,12 @@ bool Quotations::add(const Rule& rule, double share) {
 }
 
 bool Quotations::add(const Hit& hit, bool is_whole, double share) {
-  const auto holds_it = [&](const Hit& other) {
-    return overlap(hit, other) && other.begin <= hit.begin && other.end >= hit.end;
-  };
+  const auto holds_it = [&](const Hit& other) { return covers(other, hit); };
   if (hit.text.empty() || std::ranges::any_of(hits_, holds_it) ||
       std::ranges::any_of(rules_, holds_it, &Rule::quote))
     return true;
   const std::vector<Hit> before = hits_;
-  std::erase_if(hits_, [&](const Hit& other) {
-    return overlap(hit, other) && hit.begin <= other.begin && hit.end >= other.end;
-  });
+  std::erase_if(hits_, [&](const Hit& other) { return covers(hit, other); });
   const bool is_apart =
       std::ranges::none_of(hits_, [&](const Hit& other) { return overlap(hit, other); });
   hits_.push_back(hit);

@@ -22,6 +22,7 @@ std::string_view opening_of(std::string_view text, std::size_t bytes);
 std::string_view ending_of(std::string_view text, std::size_t bytes);
 
 bool overlap(const Hit& a, const Hit& b);
+bool covers(const Hit& whole, const Hit& part);
 
 // An advice in the making, which always fits its budget.
 class Quotations {

@@ -127,9 +127,7 @@ std::optional<Hit> Reminder::reply_to(const Hit& request) const {
 }
 
 bool Reminder::add_news(std::vector<Hit> hits, Quotations& quotations) const {
-  std::erase_if(hits, [&](const Hit& hit) {
-    return std::ranges::any_of(rules_.lapsed, [&](const Hit& rule) { return overlap(rule, hit); });
-  });
+  std::erase_if(hits, [&](const Hit& hit) { return rules_.quotes_lapsed_rule(hit); });
   // If the context has the best of it, the rest is no use.
   if (hits.empty() || told_.has(hits.front())) return false;
   Quotations longer = quotations;

@@ -117,6 +117,10 @@ int precedence_of(const Said& said) {
 
 }  // namespace
 
+bool RuleBook::quotes_lapsed_rule(const Hit& hit) const {
+  return std::ranges::any_of(lapsed, [&](const Hit& rule) { return overlap(rule, hit); });
+}
+
 RuleBook read_rules(Storage& storage, const std::string& scope) {
   const std::vector<std::uint32_t> counts = steps_with_rules(storage, scope);
   std::vector<Said> all;

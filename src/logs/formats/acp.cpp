@@ -1,6 +1,6 @@
 #include "logs/formats/formats.h"
 #include "logs/formats/shared/content.h"
-#include "logs/formats/shared/wrappers.h"
+#include "logs/formats/shared/dialects.h"
 
 // The updates of the Agent Client Protocol, which Grok CLI keeps as its log.
 namespace ocrmem {
@@ -66,9 +66,7 @@ class AcpReader final : public LogReader {
 
   // Chunks in a row are one message.
   void finish() override {
-    for (Step& step : part_from_wrappers(
-             transcript().capture([&] { transcript().message(role_, std::exchange(said_, {})); })))
-      transcript().add({std::move(step)});
+    read_parted(transcript(), [&] { transcript().message(role_, std::exchange(said_, {})); });
   }
 
  private:

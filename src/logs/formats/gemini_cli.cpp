@@ -7,7 +7,6 @@
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/dialects.h"
 #include "logs/formats/shared/parts.h"
-#include "logs/formats/shared/wrappers.h"
 
 namespace ocrmem {
 namespace {
@@ -35,7 +34,7 @@ void read_tool_call(const Json& call, Transcript& transcript) {
   if (result.is_null()) output.text = text_of(member(call, "resultDisplay"));
   // A command that fails still has the status "success".
   static const Pattern kExitCode(R"((?m)^Exit Code: -?[1-9])");
-  kExitCode.for_each_match(output.text, [&](std::string_view) { failed = true; });
+  failed = failed || kExitCode.is_in(output.text);
   if (!result.is_null() || !output.text.empty()) transcript.result(id, std::move(output), failed);
 }
 
@@ -64,14 +63,13 @@ void read_gemini_message(const Json& message, Transcript& transcript) {
               !transcript.awaits_result(text_of(member(part["functionResponse"], "id"))));
     });
   }
-  for (Step& step : part_from_wrappers(transcript.capture([&] {
-         read_parts(is_gemini_summary(message) ? "summary"
-                    : type == "user"           ? "user"
-                    : type == "gemini"         ? "assistant"
-                                               : "system",
-                    parts, transcript);
-       })))
-    transcript.add({std::move(step)});
+  read_parted(transcript, [&] {
+    read_parts(is_gemini_summary(message) ? "summary"
+               : type == "user"           ? "user"
+               : type == "gemini"         ? "assistant"
+                                          : "system",
+               parts, transcript);
+  });
   for (const Json& call : member(message, "toolCalls")) read_tool_call(call, transcript);
 }
 

@@ -103,15 +103,13 @@ std::vector<Entry> entries_of(const std::vector<const Hit*>& hits, const BlockSt
   return entries;
 }
 
-std::string unused_fence(const std::vector<Entry>& entries) {
-  std::string fence(kFence);
-  const auto holds_fence = [&](const Entry& entry) {
-    return entry.text.find(fence) != std::string::npos ||
-           entry.heading.find(fence) != std::string::npos;
-  };
-  for (int number = 1; std::ranges::any_of(entries, holds_fence); ++number)
-    fence = absl::StrCat(kFence, number);
-  return fence;
+std::string fence_of(const std::vector<Entry>& entries) {
+  return unused_fence([&](std::string_view fence) {
+    return std::ranges::any_of(entries, [&](const Entry& entry) {
+      return entry.text.find(fence) != std::string::npos ||
+             entry.heading.find(fence) != std::string::npos;
+    });
+  });
 }
 
 }  // namespace
@@ -122,7 +120,7 @@ std::string compose_block(std::vector<const Hit*> hits, const BlockStyle& style)
   if (hits.empty()) return {};
   std::ranges::sort(hits, {}, [](const Hit* hit) { return std::tie(hit->sequence, hit->begin); });
   const std::vector<Entry> entries = entries_of(hits, style);
-  const std::string fence = unused_fence(entries);
+  const std::string fence = fence_of(entries);
   std::string block = absl::StrCat(fence, kBlockOpening, "\n");
   for (const Entry& entry : entries) {
     absl::StrAppend(&block, fence, entry.heading, "\n", entry.text);

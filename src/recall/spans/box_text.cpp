@@ -134,15 +134,11 @@ void find_ties(std::string_view text, Span& span) {
       | (?:that|this|it)\ \w+ (?:\ not|n.t)\ (?:work|help)
       | [^.!?\n]{0,80},\ (?:though|however) (?=[.!,:;]) ) \b)");
   static const Pattern kItem(R"(^\s*(?:[-*•]|\d+[.)])\s)");
-  const auto opening_is = [&](const Pattern& pattern) {
-    bool found = false;
-    pattern.for_each_match(text, [&](std::string_view) { found = true; });
-    return found;
-  };
+
   const std::string_view bare = absl::StripAsciiWhitespace(text);
   span.introduces = bare.ends_with(':') || bare.ends_with(":**");
-  span.is_item = opening_is(kItem);
-  span.takes_back = opening_is(kTakesBack);
+  span.is_item = kItem.is_in(text);
+  span.takes_back = kTakesBack.is_in(text);
 }
 
 Span read_span(SpanCut cut, std::string_view box) {

@@ -124,13 +124,11 @@ bool reads_as_failure(std::string_view result) {
   static const Pattern kFailure(
       R"re(\A(?i:error)\b(?!s)[: ]|\A<tool_error>|(?m)^(?:Exit [Cc]ode:|Process exited with code) -?[1-9]|"exit_code": ?-?[1-9][^{]*\z)re");
   constexpr std::size_t kEdge = 160;
-  bool failed = false;
   const std::string edges =
       result.size() <= 2 * kEdge
           ? std::string(result)
           : absl::StrCat(result.substr(0, kEdge), result.substr(result.size() - kEdge));
-  kFailure.for_each_match(edges, [&](std::string_view) { failed = true; });
-  return failed;
+  return kFailure.is_in(edges);
 }
 
 void read_outcome(const Json& run, Transcript& transcript) {

@@ -136,10 +136,12 @@ void read_any_message(const Json& message, Transcript& transcript) {
   }
 }
 
+void read_parted(Transcript& transcript, const std::function<void()>& read) {
+  for (Step& step : part_from_wrappers(transcript.capture(read))) transcript.add({std::move(step)});
+}
+
 void read_harness_message(const Json& message, Transcript& transcript) {
-  for (Step& step :
-       part_from_wrappers(transcript.capture([&] { read_any_message(message, transcript); })))
-    transcript.add({std::move(step)});
+  read_parted(transcript, [&] { read_any_message(message, transcript); });
 }
 
 void read_parts(std::string_view role, const Json& parts, Transcript& transcript) {

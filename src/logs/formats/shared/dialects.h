@@ -9,6 +9,9 @@ namespace ocrmem {
 bool is_any_message(const Json& message);
 void read_any_message(const Json& message, Transcript& transcript);
 
+// Adds the steps that `read` makes, with a harness's words parted from the user's.
+void read_parted(Transcript& transcript, const std::function<void()>& read);
+
 // As read_any_message, for a log whose harness adds words to the user's.
 void read_harness_message(const Json& message, Transcript& transcript);
 
