@@ -175,7 +175,8 @@ TEST_F(RankerTraining, SaysWhyItCannotStart) {
 TEST_F(RankerTraining, AFileThatHoldsNoRankerIsNamedInTheError) {
   const std::string whole = read_file(source_path("models/ranker.json"));
   for (const std::string& text :
-       {std::string("{}"), std::string("[1]"), whole.substr(0, whole.size() / 2)}) {
+       {std::string("{}"), std::string("[1]"), std::string(R"({"format": "ocrmem-ranker-1"})"),
+        whole.substr(0, whole.size() / 2)}) {
     BankOptions options = options_with("none", 0).bank;
     options.ranker = folder_.write("broken.json", text);
     const MemoryBank bank = MemoryBank::open(folder_ / "bank.db", options);

@@ -58,7 +58,10 @@ RankerWeights weights_from(const Json& file) {
   RankerWeights weights = shipped_ranker();
   for (const auto& [name, part] : kParts) {
     const std::size_t inputs = (weights.*part).inputs();
-    if (file.contains(name)) weights.*part = network_from(file.at(name));
+    // Every release has written these. A file that lacks a later part keeps the shipped one.
+    const bool is_required =
+        part == &All::spans || part == &All::values || part == &All::confidence;
+    if (is_required || file.contains(name)) weights.*part = network_from(file.at(name));
     fit_to_row(weights.*part, inputs);
   }
   return weights;
