@@ -92,6 +92,7 @@ def main():
             print(
                 f"{len(samples)} requests {kind}: {ours:.2f} ms; unread {unread:.2f}, direct {alone:.2f}. "
                 f"It adds {(ours - alone) / unread:.1f}× the whole time of passing through, "
+                f"{(ours - alone) / (unread - alone):.1f}× what passing through adds, "
                 f"or {(ours - unread) / recall / 1000:.1f} recalls more"
             )
         reply = {"role": "assistant", "content": "Noted."}
