@@ -129,6 +129,8 @@ dependencies:
   - python-librt=0.8.1=py313h54dd161_0
   - python_abi=3.13=9_cp313
   - readline=8.3=hd6e31c0_1
+  - reproc=14.2.8.post0=hee9eb32_0
+  - reproc-cpp=14.2.8.post0=h1c70be6_0
   - rhash=1.4.6=hb03c661_2
   - ruff=0.16.9=hbcb56a7_0
   - sleef=3.9.0=ha0421bc_0
@@ -137,6 +139,7 @@ dependencies:
   - tesseract=5.5.3=h7618cdf_0
   - tk=8.6.13=noxft_h1df4ec4_4
   - tomli=2.5.0=pyh5ded981_0
+  - tomlplusplus=3.3.0=hcb278e6_0
   - typing_extensions=4.16.0=pyhcf101f3_0
   - tzcode=2026e=hebe6cf0_0
   - tzdata=2026c=h151e31d_0

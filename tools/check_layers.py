@@ -11,13 +11,13 @@ LAYERS = {
     "page": "page renderer",
     "models": "models tokenizer",
     "locator": "encoder locator verification",
-    "store": "store",
-    "screens": "screens",
-    "search": "",
+    "store": "grep store",
+    "screens": "redact screens",
+    "search": "file_history",
     "recall": "recall selection",
     "bank": "memory_bank",
     "wire": "json",
-    "logs": "logs",
+    "logs": "logs projects",
     "agent": "context guide hook_event rules",
     "lab": "evaluation training",
     "front": "ocrmem",
@@ -40,8 +40,13 @@ WIRE = {
     "wire/checked_json.h",
     "wire/option_table.h",
 }
-# These keep tables of their own in SQLite. All else reaches a bank through store/storage.h.
-OWN_TABLES = {"logs/spool.h", "lab/evaluation/baselines.cpp", "store/stems.cpp"}
+# These use other tables than a bank's in SQLite. All else reaches a bank through store/storage.h.
+OWN_TABLES = {
+    "logs/spool.h",
+    "logs/opencode_store.cpp",
+    "lab/evaluation/baselines.cpp",
+    "store/stems.cpp",
+}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+?)[">]', re.M)
 
 

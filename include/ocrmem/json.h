@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "ocrmem/export.h"
+#include "ocrmem/file_history.h"
+#include "ocrmem/grep.h"
 #include "ocrmem/memory_bank.h"
 
 // The JSON forms that the command uses, for other front ends.
@@ -18,6 +20,8 @@ OCRMEM_API std::string to_json(const Recall& recall);
 OCRMEM_API std::string to_json(const Selection& selection);
 
 OCRMEM_API std::string to_json(const EpisodeSummary& summary);
+OCRMEM_API std::string to_json(const GrepMatch& match);
+OCRMEM_API std::string to_json(const FileChange& change);
 
 // The fields are scope, since, until and outcome.
 OCRMEM_API EpisodeOptions episode_options_from_json(std::string_view json);

@@ -6,9 +6,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+
 #include <string>
 #include <vector>
 
+#include "ocrmem/projects.h"
 #include "ocrmem/store.h"
 
 // Moving history in and out of a bank.
@@ -16,12 +18,6 @@ namespace ocrmem {
 
 // The names that ImportOptions::format takes.
 OCRMEM_API std::vector<std::string> log_formats();
-
-// The project that a folder is in: the top of its git repository, which worktrees share, or else
-// the folder itself. A repository that holds the whole home folder does not count.
-OCRMEM_API std::filesystem::path project_of(const std::filesystem::path& folder);
-// The same, but a worktree is its own top.
-OCRMEM_API std::filesystem::path working_tree_of(const std::filesystem::path& folder);
 
 // The project for which logs are imported.
 struct Project {
@@ -43,6 +39,9 @@ struct ImportOptions {
   bool revive = false;       // Brings back steps that were forgotten.
   std::function<void(std::size_t stored, std::size_t total)> on_progress{};
   std::optional<Project> project{};
+  // Takes the place of `scope` and `project`. Given a session's project, it returns the scope, or
+  // an empty one to leave the session out. So are those whose project is unknown.
+  std::function<std::string(const std::string& project)> route{};
 };
 
 struct ImportReport {
@@ -77,6 +76,17 @@ class OCRMEM_API Import {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+struct IntakeOptions {
+  ImportOptions import{};  // Its on_progress counts the files' bytes.
+  // Files are remembered under this name, so give another when they would go elsewhere.
+  std::string name{};
+};
+
+// Imports those of the files that have changed since they were last taken in. One that cannot be
+// read is a warning.
+OCRMEM_API ImportReport take_in(Store& store, std::span<const std::filesystem::path> files,
+                                const IntakeOptions& options);
 
 // Writes the native format from one snapshot, in stored order: one scope, or all. It carries what
 // was forgotten, and retention periods, and marks its own start and end. Damaged steps are left

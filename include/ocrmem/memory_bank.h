@@ -49,7 +49,7 @@ class OCRMEM_API MemoryBank {
   // and names that the next call is likely to need.
   Recall recall_for(const Window& window, const RecallOptions& options) const;
 
-  // An episode's task, its calls in order and its outcome, verbatim. To fit the budget, long texts
+  // An episode's requests, calls, last reply and outcome, verbatim. To fit the budget, long texts
   // lose their ends, and then the middle calls are omitted.
   Selection outline(std::string_view episode, const OutlineOptions& options = {}) const;
 

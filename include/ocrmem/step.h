@@ -16,6 +16,8 @@ using Time = std::chrono::sys_time<std::chrono::microseconds>;
 OCRMEM_API Time parse_time(std::string_view text);
 // As parse_time, or an age such as 90s, 30m, 12h, 7d or 2w, which is that long before now.
 OCRMEM_API Time parse_time_or_age(std::string_view text);
+// The same for the end of a period, where a date alone means all of that day.
+OCRMEM_API Time parse_end_of_period(std::string_view text);
 // ISO 8601 in UTC.
 OCRMEM_API std::string format_time(Time time);
 

@@ -55,6 +55,7 @@ struct Episode {
   std::string outcome{};
   // The session that it is a part of, as a stretch after a compaction or a sub-agent's run is.
   std::string session{};
+  std::string agent{};  // Such as codex, if a hook or a log's format told.
 
   bool operator==(const Episode&) const = default;
 };
@@ -145,6 +146,8 @@ class OCRMEM_API Store {
   std::vector<Step> list(const ListOptions& options = {}) const;
   std::vector<std::string> scopes() const;
   std::vector<Episode> episodes(std::string_view scope) const;
+  // The whole name, given it or a start of it that only one session has. Otherwise kNotFound.
+  std::string episode_named(std::string_view scope, std::string_view name) const;
   // In the order in which they began, and in stored order if they have no times.
   std::vector<EpisodeSummary> summarise_episodes(const EpisodeOptions& options = {}) const;
 
@@ -155,6 +158,10 @@ class OCRMEM_API Store {
   // keeps the old bytes alive past the busy timeout, that is ErrorCode::kBusy: call it again.
   // PostgreSQL deletes their rows, and overwrites the bytes in its own time.
   std::size_t forget(const ForgetOptions& options);
+  // Renames a scope, or joins it to another, and returns how many steps it had. What it forgot or
+  // redacted stays out. Nothing changes if an id has other content there, or if the two keep their
+  // steps for different periods.
+  std::size_t move(std::string_view scope, std::string_view to);
   // Older steps are no longer returned, and compact() erases them. With none, they are kept for
   // good.
   void set_retention(std::string_view scope, std::optional<std::chrono::seconds> period);

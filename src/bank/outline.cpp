@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/pattern.h"
 #include "base/utf8.h"
 #include "ocrmem/error.h"
 #include "recall/pack/block.h"
@@ -14,12 +15,14 @@
 namespace ocrmem {
 namespace {
 
-// In bytes. A task may have kTaskShare times what a call has.
+// In bytes. A request or a reply may have kTaskShare times what a call has.
 constexpr std::size_t kLongestCall = 2000;
 constexpr std::size_t kShortestCall = 60;
 constexpr std::size_t kTaskShare = 4;
 
-// The first user step and the calls. A call is marked as an error if its result was one.
+bool is_call(const auto& step) { return !step.tool.empty() || !step.call_id.empty(); }
+
+// The requests, the calls and the last reply. A call is marked as an error if its result was one.
 std::vector<Hit> read_task_and_calls(Reader& reader, const std::string& scope,
                                      std::string_view episode) {
   const std::vector<StoredEpisode> found = reader.episodes(scope, episode);
@@ -28,8 +31,11 @@ std::vector<Hit> read_task_and_calls(Reader& reader, const std::string& scope,
                 std::format("scope {} has no episode {}", quote(scope), quote(episode)));
   std::vector<Hit> hits;
   std::vector<std::string> ids;
-  bool has_task = false;
-  for (const StoredStep& stored : reader.steps({.scope = scope, .episode = episode})) {
+  const std::vector<StoredStep> steps = reader.steps({.scope = scope, .episode = episode});
+  const auto last_reply = std::find_if(steps.rbegin(), steps.rend(), [](const StoredStep& each) {
+    return each.step.role == "assistant" && !is_call(each.step);
+  });
+  for (const StoredStep& stored : steps) {
     const Step& step = stored.step;
     if (step.role == "tool") {
       const auto calls = hits | std::views::reverse;
@@ -37,8 +43,8 @@ std::vector<Hit> read_task_and_calls(Reader& reader, const std::string& scope,
                             ? calls.begin()
                             : std::ranges::find(calls, step.call_id, &Hit::call_id);
       if (call != calls.end() && !call->tool.empty() && step.is_error) call->is_error = true;
-    } else if (!step.tool.empty() || !step.call_id.empty() ||
-               (is_request(step.role) && !std::exchange(has_task, true))) {
+    } else if (is_call(step) || is_request(step.role) ||
+               (last_reply != steps.rend() && &stored == &*last_reply)) {
       ids.push_back(step.id);
       hits.push_back({.step = step.id,
                       .episode = step.episode,
@@ -56,15 +62,39 @@ std::vector<Hit> read_task_and_calls(Reader& reader, const std::string& scope,
   return hits;
 }
 
-// Each text cut to `bytes`, and only the first and last `count` of them.
+// For each, how many others are kept before it: prose before calls, and the ends before the middle.
+std::vector<std::size_t> ranks_of(const std::vector<Hit>& hits) {
+  std::vector<std::size_t> ranks(hits.size());
+  std::size_t rank = 0;
+  for (const bool calls : {false, true}) {
+    std::vector<std::size_t> own;
+    for (std::size_t i = 0; i < hits.size(); ++i) {
+      if (is_call(hits[i]) == calls) own.push_back(i);
+    }
+    for (std::size_t n = 0; n < own.size(); ++n)
+      ranks[own[n % 2 == 0 ? n / 2 : own.size() - 1 - n / 2]] = rank++;
+  }
+  return ranks;
+}
+
+// Where to start, so that the name of a call's file is not what is cut off.
+std::size_t start_of_call(std::string_view text, std::size_t bytes) {
+  static const Pattern kPath(R"re((?i)(?:path|file)":\ ?"\K[^"]++")re");
+  const std::string_view path = kPath.find(text);
+  const std::size_t end = path.empty() ? 0 : path.data() - text.data() + path.size();
+  return end <= bytes ? 0 : character_start(text, end - std::min(bytes - 4, path.size()));
+}
+
+// Each text cut to `bytes`, and only `count` of them.
 Selection shortened(const std::vector<Hit>& hits, std::size_t bytes, std::size_t count,
                     const TokenCounter& count_tokens) {
   Selection outline;
+  const std::vector<std::size_t> ranks = ranks_of(hits);
   for (std::size_t i = 0; i < hits.size(); ++i) {
-    const bool kept = i < (count + 1) / 2 || hits.size() - i <= count / 2;
-    Hit& hit = (kept ? outline.hits : outline.omitted).emplace_back(hits[i]);
-    hit.end = character_start(hit.text, is_request(hit.role) ? kTaskShare * bytes : bytes);
-    hit.text.resize(hit.end);
+    Hit& hit = (ranks[i] < count ? outline.hits : outline.omitted).emplace_back(hits[i]);
+    hit.begin = is_call(hit) ? start_of_call(hit.text, bytes) : 0;
+    hit.end = character_start(hit.text, hit.begin + (is_call(hit) ? bytes : kTaskShare * bytes));
+    hit.text = hit.text.substr(hit.begin, hit.end - hit.begin);
   }
   std::vector<const Hit*> shown;
   std::set<std::string_view> cut;

@@ -32,20 +32,24 @@ Pattern::Pattern(std::string_view expression) {
   pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);
 }
 
-void Pattern::for_each_match(std::string_view text,
-                             const std::function<void(std::string_view)>& use) const {
+std::string_view Pattern::find(std::string_view text, std::size_t offset) const {
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
       pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
-  for (std::size_t offset = 0; offset < text.size();) {
-    const int status = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()),
-                                   text.size(), offset, PCRE2_NOTEMPTY, match.get(), nullptr);
-    if (status == PCRE2_ERROR_NOMATCH) return;
-    if (status < 0)
-      throw Error(ErrorCode::kLimitExceeded, "a pattern cannot be matched: " + message_of(status));
-    const std::size_t* bounds = pcre2_get_ovector_pointer(match.get());
-    use(text.substr(bounds[0], bounds[1] - bounds[0]));
-    offset = bounds[1];
-  }
+  if (offset >= text.size()) return {};
+  const int status = pcre2_match(code_.get(), reinterpret_cast<PCRE2_SPTR>(text.data()),
+                                 text.size(), offset, PCRE2_NOTEMPTY, match.get(), nullptr);
+  if (status == PCRE2_ERROR_NOMATCH) return {};
+  if (status < 0)
+    throw Error(ErrorCode::kLimitExceeded, "a pattern cannot be matched: " + message_of(status));
+  const std::size_t* bounds = pcre2_get_ovector_pointer(match.get());
+  return text.substr(bounds[0], bounds[1] - bounds[0]);
+}
+
+void Pattern::for_each_match(std::string_view text,
+                             const std::function<void(std::string_view)>& use) const {
+  for (std::string_view match = find(text); !match.empty();
+       match = find(text, match.data() - text.data() + match.size()))
+    use(match);
 }
 
 }  // namespace ocrmem

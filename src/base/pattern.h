@@ -13,16 +13,12 @@ class Pattern {
  public:
   explicit Pattern(std::string_view expression);
 
-  // Gives each match that is not empty, in order, as a view into `text`.
+  // The first match that is not empty, from `offset` on, as a view into `text`. Else an empty view.
+  std::string_view find(std::string_view text, std::size_t offset = 0) const;
+  // Gives each of those, in order.
   void for_each_match(std::string_view text,
                       const std::function<void(std::string_view)>& use) const;
-
-  // Whether it has a match that is not empty.
-  bool is_in(std::string_view text) const {
-    bool found = false;
-    for_each_match(text, [&](std::string_view) { found = true; });
-    return found;
-  }
+  bool is_in(std::string_view text) const { return !find(text).empty(); }
 
  private:
   std::shared_ptr<pcre2_real_code_8> code_;

@@ -52,6 +52,12 @@ Time parse_time_or_age(std::string_view text) {
   }
 }
 
+Time parse_end_of_period(std::string_view text) {
+  const Time time = parse_time_or_age(text);
+  const bool is_date = absl::StripAsciiWhitespace(text) == format_time(time, "%Y-%m-%d");
+  return is_date ? time + std::chrono::days(1) - Time::duration(1) : time;
+}
+
 std::string format_time(Time time, const char* pattern) {
   return absl::FormatTime(pattern, absl::FromUnixMicros(time.time_since_epoch().count()),
                           absl::UTCTimeZone());

@@ -38,6 +38,7 @@ void write_upkeep(const Upkeep& upkeep, Storage& bank, ImportReport& report) {
     warnings.clear();
     writer.bury(upkeep.tombstones);
     writer.put_landmarks(upkeep.landmarks);
+    writer.put_facts(upkeep.facts);
     keep_retentions(writer, upkeep, warnings);
   });
   std::ranges::move(warnings, std::back_inserter(report.warnings));
@@ -55,6 +56,7 @@ void write_batch(std::span<Spooled> batch, std::span<const Run> runs, Storage& b
     Prepared& prepared = steps.emplace_back(prepare(step, false));
     prepared.stored = std::min(prepared.stored, each.entry.stored.value_or(prepared.stored));
     prepared.session = run.session;
+    prepared.agent = run.agent;
     prepared.heeds_marks = true;
     prepared.id_is_ours = each.entry.id_is_ours;
   }

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "logs/line_up.h"
+#include "store/facts.h"
 #include "store/masking.h"
 #include "store/quotes.h"
 #include "store/sessions.h"
@@ -37,7 +38,14 @@ std::vector<std::string> line_up_arrivals(Storage& bank, const std::string& scop
     legacy = reader.legacy(scope);
     known = read_known(reader, scope, thread, {&episode, 1}, 2 * std::ssize(steps) + kSlackSteps,
                        legacy);
-    found = reader.look_up(names);
+    Pasts pasts(reader);
+    found = pasts.look_up(names);
+    for (const std::string& former : pasts.of(scope).former_names) {
+      std::vector<Known> then =
+          read_known(reader, former, thread_of(former, episode), {}, 0, legacy);
+      for (Known& each : then) each.is_loose = true;
+      known.insert(known.begin(), then.begin(), then.end());
+    }
   });
   const bool is_all_old = std::ranges::all_of(known, &Known::is_old);
   const std::int64_t last_key = known.empty() ? 0 : known.back().key;

@@ -25,7 +25,8 @@ struct Entry {
 struct Run {
   std::string scope;
   std::string episode;
-  std::string session{};                 // That it is a part of.
+  std::string session{};  // That it is a part of.
+  std::string agent{};
   std::optional<std::string> outcome{};  // If it has ended.
   std::filesystem::path file{};
   std::string folder{};  // Where the agent was started.
@@ -45,8 +46,11 @@ struct Upkeep {
   std::vector<Tombstone> tombstones{};
   std::vector<Landmark> landmarks{};
   std::map<std::int64_t, Retention> retentions{};  // By owner_of() the scope.
+  std::vector<Fact> facts{};
 
-  bool empty() const { return tombstones.empty() && landmarks.empty() && retentions.empty(); }
+  bool empty() const {
+    return tombstones.empty() && landmarks.empty() && retentions.empty() && facts.empty();
+  }
 };
 
 }  // namespace ocrmem

@@ -7,6 +7,7 @@
 
 #include "logs/export_fields.h"
 #include "logs/native.h"
+#include "store/facts.h"
 #include "store/steps.h"
 
 namespace ocrmem {
@@ -22,9 +23,16 @@ class Exporter {
   Exporter(Reader& reader, std::ostream& out, const std::optional<std::string>& scope)
       : reader_(reader), out_(out), scopes_(scope ? std::vector{*scope} : reader.scopes()) {
     const auto owner = scope ? std::optional(owner_of(*scope)) : std::nullopt;
-    for (const Tombstone& each : reader.tombstones(owner))
-      lists_["forgotten"].push_back(item_of(each));
-    for (const Landmark& each : reader.landmarks(owner)) lists_["logs"].push_back(item_of(each));
+    std::vector owners = {owner};
+    for (const Fact& each : reader.facts(owner)) {
+      if (fact::is_exported(each.kind)) lists_["facts"].push_back(item_of(each));
+      if (scope && each.kind == fact::kFormerName) owners.emplace_back(owner_of(each.name));
+    }
+    for (const auto& one : owners) {
+      for (const Tombstone& each : reader.tombstones(one))
+        lists_["forgotten"].push_back(item_of(each));
+      for (const Landmark& each : reader.landmarks(one)) lists_["logs"].push_back(item_of(each));
+    }
     retentions_ = reader.retentions();
     std::erase_if(retentions_, [&](const auto& each) { return owner && each.first != owner; });
   }
@@ -56,6 +64,7 @@ class Exporter {
         Json record = json_of(stored.step);
         const auto& [episode, last] = episodes[stored.step.episode];
         if (!episode.session.empty()) record["session"] = episode.session;
+        if (!episode.agent.empty()) record["agent"] = episode.agent;
         if (expires && !stored.step.time) record["stored"] = format_time(stored.stored);
         if (episode.ended && stored.key == last) record["outcome"] = episode.outcome;
         if (const auto own = retentions_.extract(owner_of(scope)))

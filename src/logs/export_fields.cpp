@@ -1,11 +1,13 @@
 #include "logs/export_fields.h"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 
 #include <format>
 #include <initializer_list>
 #include <vector>
 
+#include "store/facts.h"
 #include "store/steps.h"
 #include "store/validation.h"
 
@@ -56,6 +58,18 @@ bool read_landmark(const Json& item, Upkeep& upkeep) {
   return numbers.size() == 3;
 }
 
+bool read_fact(const Json& item, Upkeep& upkeep) {
+  const std::vector<std::string> parts =
+      absl::StrSplit(item.is_string() ? item.get<std::string>() : "", absl::MaxSplits(' ', 2));
+  const std::vector<std::int64_t> owner = split_hex(parts.front());
+  if (parts.size() != 3 || owner.size() != 1 || !fact::is_exported(parts[1]) ||
+      (parts[1] == fact::kRedaction && !Redactions::is_seal(parts[2])))
+    return false;
+  validate_name("scope", parts[2]);
+  upkeep.facts.push_back({owner[0], parts[1], parts[2]});
+  return true;
+}
+
 bool read_period(const Json& item, Upkeep& upkeep) {
   const std::vector<std::int64_t> owner = split_hex(member(item, "owner"));
   const Retention retention{std::string(string_member(item, "scope")), {}};
@@ -80,6 +94,10 @@ std::string item_of(const Landmark& landmark) {
   return joined_hex({landmark.digest, landmark.thread, landmark.owner});
 }
 
+std::string item_of(const Fact& fact) {
+  return std::format("{} {} {}", joined_hex({fact.owner}), fact.kind, fact.name);
+}
+
 Json item_of(std::int64_t owner, const Retention& retention) {
   return {{"scope", retention.scope},
           {"owner", joined_hex({owner})},
@@ -90,6 +108,7 @@ std::string_view read_upkeep(const Json& record, Upkeep& upkeep) {
   std::string_view foreign;
   for (const auto& [name, read] : {std::pair("forgotten", &read_tombstone),
                                    {"logs", &read_landmark},
+                                   {"facts", &read_fact},
                                    {"periods", &read_period}}) {
     for (const Json& item : member(record, name)) {
       if (!read(item, upkeep)) foreign = name;

@@ -12,9 +12,10 @@ namespace ocrmem {
 inline constexpr std::string_view kExportBegins = "export_begins";
 inline constexpr std::string_view kExportEnds = "export_ends";
 
-// Items of the lists "forgotten", "logs" and "periods".
+// Items of the lists "forgotten", "logs", "facts" and "periods".
 std::string item_of(const Tombstone& tombstone);
 std::string item_of(const Landmark& landmark);
+std::string item_of(const Fact& fact);
 Json item_of(std::int64_t owner, const Retention& retention);
 
 // Returns the name of a list that is not ours, which another program may use for its own ends.

@@ -7,6 +7,8 @@
 #include "logs/commit.h"
 #include "logs/compressed.h"
 #include "logs/log_file.h"
+#include "logs/opencode_store.h"
+#include "logs/own_output.h"
 #include "logs/sifting.h"
 #include "logs/sources.h"
 #include "logs/spool.h"
@@ -26,6 +28,9 @@ std::string list_skipped(const Transcript& transcript) {
 }  // namespace
 
 struct Import::State {
+  using Read = std::function<LogReading(Transcript&, std::size_t& line)>;
+
+  void read(const Read& read_records, const std::string& name, const LogSource& source);
   void read(std::istream& stream, const std::string& name, const LogSource& source);
   void read_file(const fs::path& path);
   void read_folder(const fs::path& folder);
@@ -37,14 +42,24 @@ struct Import::State {
   Upkeep upkeep{};
   SourceNames names{};
   std::set<fs::path> files_taken{};
+  std::vector<std::string> empty_logs{};  // A warning for each.
 };
 
 void Import::State::read(std::istream& stream, const std::string& name, const LogSource& source) {
   LineReader lines(stream, name);
+  read([&](Transcript& transcript, std::size_t& line) { return read_log(lines, transcript, line); },
+       name, source);
+}
+
+void Import::State::read(const Read& read_records, const std::string& name,
+                         const LogSource& source) {
   std::size_t line = 0;
   std::size_t repeated = 0;
   std::size_t steps = 0;
   Transcript transcript(options, source, [&](Entry&& entry) {
+    if (!transcript.runs()[entry.run].is_native &&
+        (is_own_tool(entry.step.tool) || is_own_advice(entry.step)))
+      return transcript.skip("use of ocrmem");
     validate(entry.step);
     const Masking masking = !options.mask_secrets || transcript.is_in_export ? Masking::kOff
                             : mask_secrets(entry.step)                       ? Masking::kChanged
@@ -56,33 +71,41 @@ void Import::State::read(std::istream& stream, const std::string& name, const Lo
   });
   LogReading reading;
   spool.atomically([&] {
-    reading = read_log(lines, transcript, line);
+    reading = read_records(transcript, line);
     transcript.finish();
   });
   if (steps == 0 && reading.format != "native" && !reading.format.empty() &&
       !reading.is_unfinished) {
-    throw NotALog(std::format("{}: read as {}, it holds no message, call or result{}{}", name,
-                              reading.format, transcript.skipped().empty() ? "" : ", only ",
-                              list_skipped(transcript)));
+    throw EmptyLog(std::format("{}: read as {}, it holds no message, call or result{}{}", name,
+                               reading.format, transcript.skipped().empty() ? "" : ", only ",
+                               list_skipped(transcript)));
   }
   report.repeated += repeated;
   std::ranges::move(transcript.runs(), std::back_inserter(runs));
   Upkeep& carried = transcript.upkeep();
   std::ranges::move(carried.tombstones, std::back_inserter(upkeep.tombstones));
   std::ranges::move(carried.landmarks, std::back_inserter(upkeep.landmarks));
+  std::ranges::move(carried.facts, std::back_inserter(upkeep.facts));
   for (auto& [owner, retention] : carried.retentions)
     upkeep.retentions[owner] = std::move(retention);
   for (const auto& [type, count] : transcript.skipped()) report.skipped[type] += count;
   for (const std::string& field : transcript.ignored_fields())
     report.warnings.push_back(
         std::format("{}: the field {} is unknown, and is ignored", name, field));
-  if (steps == 0) report.warnings.push_back(name + ": it holds no step");
+  if (steps == 0) empty_logs.push_back(name + ": it holds no step");
   std::ranges::move(reading.warnings, std::back_inserter(report.warnings));
   for (const fs::path& file : transcript.files_taken()) files_taken.insert(fs::canonical(file));
 }
 
 void Import::State::read_file(const fs::path& path) {
-  read(*open_uncompressed(path), path.string(), names.source_of(path));
+  if (path.extension() == ".db" && fs::is_regular_file(path) &&
+      (options.format.empty() || options.format == "opencode")) {
+    read(
+        [&](Transcript& transcript, std::size_t&) { return read_opencode_store(path, transcript); },
+        path, names.source_of(path));
+  } else {
+    read(*open_uncompressed(path), path.string(), names.source_of(path));
+  }
 }
 
 void Import::State::read_folder(const fs::path& folder) {
@@ -95,6 +118,8 @@ void Import::State::read_folder(const fs::path& folder) {
     try {
       if (!is_named_like_a_log(file)) throw NotALog(file.string() + ": not named like a log");
       read_file(file);
+    } catch (const EmptyLog& error) {
+      empty_logs.push_back(std::string("skipped ") + error.what());
     } catch (const NotALog& error) {
       report.warnings.push_back(std::string("skipped ") + error.what());
     }
@@ -132,6 +157,9 @@ void Import::read(std::istream& stream, const std::string& name) { state_->read(
 ImportReport Import::commit(Store& store) {
   Storage& bank = Storage::of(store);
   ImportReport report = state_->report;
+  if (const std::vector<std::string>& empty = state_->empty_logs; !empty.empty())
+    report.warnings.push_back(
+        empty.size() == 1 ? empty.front() : std::format("{} logs hold no step", empty.size()));
   std::vector<Run> runs = state_->runs;
   const Sifted sifted = sift(state_->spool, runs, bank, state_->options, report);
   write_import(state_->spool, runs, sifted, state_->upkeep, bank, state_->options, report);

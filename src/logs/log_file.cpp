@@ -60,6 +60,11 @@ constexpr auto kFormats = std::to_array<NamedFormat>({
     {"text", &kText, true},
 });
 
+// The formats that one agent writes.
+constexpr auto kAgents = std::to_array<std::string_view>(
+    {"aider", "antigravity", "claude-code", "codex", "copilot", "cursor", "droid", "gemini-cli",
+     "iflow", "kimi", "kiro", "openclaw", "opencode", "openhands", "pi", "qwen-code", "swe-agent"});
+
 // A log may open with records that tell nothing.
 constexpr std::size_t kMaxRecordsInDoubt = 50;
 constexpr std::size_t kMaxBadLines = 100;
@@ -68,6 +73,11 @@ template <typename Predicate>
 const NamedFormat* find_format(const Predicate& matches) {
   const auto* found = std::ranges::find_if(kFormats, matches);
   return found == kFormats.end() ? nullptr : found;
+}
+
+std::unique_ptr<LogReader> open_format(const NamedFormat& named, Transcript& transcript) {
+  if (std::ranges::count(kAgents, named.name) > 0) transcript.set_agent(named.name);
+  return named.format->open(transcript);
 }
 
 // A text log's lines may open with a bracket too, but not with JSON inside it.
@@ -87,7 +97,7 @@ void read_text(const NamedFormat* named, LineReader& lines, Transcript& transcri
     named = find_format(
         [&](const NamedFormat& each) { return each.is_text && each.format->recognises(opening); });
   }
-  const std::unique_ptr<LogReader> reader = named->format->open(transcript);
+  const std::unique_ptr<LogReader> reader = open_format(*named, transcript);
   const auto at_line = [&](const auto& work) {
     try {
       work();
@@ -140,7 +150,7 @@ LogReading read_records(const NamedFormat* named, LineReader& lines, Transcript&
       if (named == nullptr) in_doubt.emplace_back(line, record);
     }
     if (named == nullptr) return;
-    if (!reader) reader = named->format->open(transcript);
+    if (!reader) reader = open_format(*named, transcript);
     for (const auto& earlier : std::exchange(in_doubt, {})) {
       try {
         with_json_errors_named([&] { reader->read(earlier.second); });

@@ -5,10 +5,15 @@
 
 namespace ocrmem {
 
-// The file is sound, but of no format that we know, or with no step in it.
+// The file is sound, but of no format that we know.
 class NotALog : public Error {
  public:
   explicit NotALog(const std::string& message) : Error(ErrorCode::kInvalidArgument, message) {}
+};
+
+class EmptyLog : public NotALog {
+ public:
+  using NotALog::NotALog;
 };
 
 struct LogReading {

@@ -11,6 +11,7 @@
 #include "logs/export_fields.h"
 #include "logs/formats/formats.h"
 #include "ocrmem/json.h"
+#include "store/facts.h"
 #include "store/migration.h"
 #include "store/steps.h"
 #include "store/validation.h"
@@ -19,12 +20,12 @@ namespace ocrmem {
 namespace {
 
 constexpr auto kStepFields =
-    std::to_array<std::string_view>({"scope",     "id",          "episode", "role",
-                                     "text",      "text_base64", "time",    "tool",
-                                     "call_id",   "is_error",    "meta",    "images",
-                                     "outcome",   "session",     "stored",  "retention_seconds",
-                                     "forgotten", "logs",        "periods", kExportBegins,
-                                     kExportEnds});
+    std::to_array<std::string_view>({"scope",     "id",          "episode",  "role",
+                                     "text",      "text_base64", "time",     "tool",
+                                     "call_id",   "is_error",    "meta",     "images",
+                                     "outcome",   "session",     "stored",   "retention_seconds",
+                                     "forgotten", "logs",        "periods",  "facts",
+                                     "agent",     kExportBegins, kExportEnds});
 
 std::optional<std::string> sole_scope(const ImportOptions& options) {
   const bool is_named = options.scope || (options.project && options.project->alone);
@@ -55,16 +56,21 @@ void read_upkeep(const Json& record, const std::string& scope, Transcript& trans
     transcript.ignore_field("retention_seconds");
   }
   const std::optional<std::string> only = sole_scope(transcript.options());
-  const auto is_allowed = [&](std::optional<std::int64_t> owner) {
-    return !only || !owner || owner == owner_of(*only);
-  };
   Upkeep& kept = transcript.upkeep();
+  std::ranges::copy_if(upkeep.facts, std::back_inserter(kept.facts),
+                       [&](const Fact& each) { return !only || each.owner == owner_of(*only); });
+  const auto is_allowed = [&](std::optional<std::int64_t> owner) {
+    return !only || !owner || owner == owner_of(*only) ||
+           std::ranges::any_of(kept.facts, [&](const Fact& each) {
+             return each.kind == fact::kFormerName && owner_of(each.name) == owner;
+           });
+  };
   std::ranges::copy_if(upkeep.tombstones, std::back_inserter(kept.tombstones), is_allowed,
                        &Tombstone::owner);
   std::ranges::copy_if(upkeep.landmarks, std::back_inserter(kept.landmarks), is_allowed,
                        &Landmark::owner);
   for (const auto& [owner, retention] : upkeep.retentions) {
-    if (is_allowed(owner)) kept.retentions[owner] = retention;
+    if (!only || owner == owner_of(*only)) kept.retentions[owner] = retention;
   }
 }
 
@@ -78,7 +84,7 @@ bool has_only_upkeep(const Json& record) {
            const std::string& key = item.key();
            return key == kExportBegins || key == kExportEnds ||
                   (item.value().is_array() &&
-                   (key == "forgotten" || key == "logs" || key == "periods"));
+                   (key == "forgotten" || key == "logs" || key == "facts" || key == "periods"));
          });
 }
 
@@ -103,8 +109,10 @@ void read_step_of(const Json& record, Transcript& transcript) {
   if (transcript.is_in_export) {
     entry.stored = field::time(record, "stored");
     session = string_member(record, "session");
-  } else if (record.contains("session")) {
-    transcript.ignore_field("session");
+  } else {
+    for (const char* key : {"session", "agent"}) {
+      if (record.contains(key)) transcript.ignore_field(key);
+    }
   }
   const std::string parent(session);
   const std::optional<std::string> outcome = field::text(record, "outcome");
@@ -113,6 +121,11 @@ void read_step_of(const Json& record, Transcript& transcript) {
   Run& run = transcript.add_whole(std::move(entry));
   if (outcome) run.outcome = outcome;
   if (!parent.empty()) run.session = parent;
+  if (const std::string_view agent = string_member(record, "agent");
+      transcript.is_in_export && !agent.empty()) {
+    validate_name("agent", agent);
+    run.agent = agent;
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/utf8.h"
+#include "store/validation.h"
 
 namespace ocrmem {
 namespace {
@@ -42,21 +43,47 @@ std::vector<std::string> projects_of(std::span<const Run> runs) {
   return projects;
 }
 
+void route_runs(std::span<Run> runs, std::span<const std::string> projects,
+                const ImportOptions& options, ImportReport& report) {
+  std::set<std::string> scopes;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i].is_native) continue;
+    runs[i].scope = projects[i].empty() ? "" : options.route(projects[i]);
+    if (!runs[i].scope.empty()) {
+      validate_name("scope", *scopes.insert(runs[i].scope).first);
+    } else {
+      ++report.skipped[projects[i].empty() ? "session whose project is unknown"
+                                           : "session of another project"];
+    }
+  }
+  report.project_scopes.assign(scopes.begin(), scopes.end());
+}
+
 }  // namespace
 
-void part_projects(std::span<Run> runs, const ImportOptions& options,
-                   const std::function<bool(std::size_t)>& is_known, ImportReport& report) {
+void part_projects(std::span<Run> runs, const ImportOptions& options, const BankKnowledge& bank,
+                   ImportReport& report) {
   const bool is_alone = options.project && options.project->alone;
-  if (options.scope && !is_alone) return;
-  const std::vector<std::string> projects = projects_of(runs);
+  if (options.scope && !is_alone && !options.route) return;
+  std::vector<std::string> projects = projects_of(runs);
+  bool has_moved = false;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (projects[i].empty()) continue;
+    const std::string then = std::exchange(projects[i], bank.project_now(i, projects[i]));
+    has_moved |= projects[i] != then;
+  }
+  if (options.route) return route_runs(runs, projects, options, report);
   std::set<std::string> others(projects.begin(), projects.end());
   others.erase("");
   const bool are_several = others.size() > 1;
-  if (options.project) others.erase(options.project->folder);
+  if (options.project) {
+    others.erase(options.project->folder);
+    others.erase(options.project->scope);
+  }
   // A lone log of another machine is taken to have been brought here on purpose.
   std::error_code absent;
-  if (others.empty() ||
-      !(are_several || is_alone || (options.project && fs::exists(*others.begin(), absent))))
+  if (others.empty() || !(are_several || is_alone || has_moved ||
+                          (options.project && fs::exists(*others.begin(), absent))))
     return;
   std::set<std::string> scopes;
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -66,7 +93,7 @@ void part_projects(std::span<Run> runs, const ImportOptions& options,
       runs[i].scope.clear();
       ++report.skipped["session of another project"];
     } else if (const std::string scope = projects[i].empty() ? Step().scope : projects[i];
-               scope != runs[i].scope && !is_known(i)) {
+               scope != runs[i].scope && !bank.is_in_usual_scope(i)) {
       scopes.insert(runs[i].scope = scope);
     }
   }

@@ -12,6 +12,7 @@
 #include "logs/recognition.h"
 #include "logs/threads.h"
 #include "logs/transcript.h"
+#include "store/facts.h"
 #include "store/masking.h"
 #include "store/quotes.h"
 #include "store/steps.h"
@@ -51,19 +52,31 @@ class Sifter {
            threads.line_up_with(thread, offered, arrival_of(run)).matched > 0;
   }
 
+  // A project's old logs follow its memory, but a new project in its folder starts afresh.
+  std::string project_now(Run run, std::size_t index, const std::string& project) {
+    if (project.size() > kMaxNameBytes) return project;
+    run.scope = scope_of(project).past.successor;
+    std::error_code absent;
+    return !run.scope.empty() && (!std::filesystem::exists(project, absent) || is_known(run, index))
+               ? run.scope
+               : project;
+  }
+
   void judge(Run& run, std::size_t index) {
     Spool::Listing listing = spool_.list(index);
     if (listing.offered.empty() || run.scope.empty()) return;
-    auto& [threads, recogniser] = scope_of(run.scope);
+    Threads& threads = scope_of(run.scope).threads;
     Placement placement{run.episode, std::move(listing.offered), threads.thread_named(run.episode)};
     if (run.is_nameless) {
-      placement = recogniser.place(run, placement.offered, sifted_.upkeep.landmarks);
+      placement =
+          scope_of(run.scope).recogniser.place(run, placement.offered, sifted_.upkeep.landmarks);
     } else {
       placement.fit = threads.line_up_with(placement.thread, placement.offered, arrival_of(run));
     }
     std::ranges::copy(placement.tombstones, std::back_inserter(sifted_.upkeep.tombstones));
     placement.fit.has_unmatched_old |=
         threads.find_among_old(run.episode_in_format_1, placement.offered);
+    if (!options_.revive) heed_former_names(run, index, placement.offered);
     const std::optional<Time> doubt = doubt_about(run, placement.fit);
     const std::optional<Time> changed = doubt ? last_change_of(run.file) : std::nullopt;
     std::set<std::string> loose_ids;
@@ -131,14 +144,40 @@ class Sifter {
  private:
   struct Scope {
     Scope(Storage& bank, const std::string& name, bool revives)
-        : threads(bank, name), recogniser(threads, revives) {}
+        : threads(bank, name),
+          recogniser(threads, revives),
+          past(bank.ask([&](Reader& reader) { return ScopePast(reader, name); })) {}
 
     Threads threads;
     Recogniser recogniser;
+    ScopePast past;
   };
 
   Scope& scope_of(const std::string& name) {
     return scopes_.try_emplace(name, bank_, name, options_.revive).first->second;
+  }
+
+  // Marks those of the new steps that the scope forgot before it was moved.
+  void heed_former_names(const Run& run, std::size_t index, std::span<Offered> offered) {
+    for (const std::string& name : scope_of(run.scope).past.former_names) {
+      Scope& former = scope_of(name);
+      std::vector<Offered> then = spool_.list(index).offered;
+      if (std::vector<Landmark> unused; run.is_nameless) {
+        then = former.recogniser.place(run, then, unused).offered;
+      } else {
+        former.threads.line_up_with(former.threads.thread_named(run.episode), then,
+                                    arrival_of(run));
+      }
+      // Its other steps have gone from there, so a tombstone may have been paired with a twin.
+      std::multiset<std::int64_t> forgotten;
+      for (const Offered& each : then) {
+        if (each.presence == Presence::kForgotten) forgotten.insert(each.trace.content);
+      }
+      for (Offered& each : offered) {
+        if (each.presence == Presence::kAbsent && forgotten.extract(each.trace.content))
+          each.presence = Presence::kForgotten;
+      }
+    }
   }
 
   Presence verdict_on(Presence presence, bool has_its_id) const {
@@ -154,14 +193,18 @@ class Sifter {
     const Legacy& own = scope_of(run.scope).threads.legacy();
     // It may have gone to the usual scope before projects were told apart.
     const Legacy& usual = run.is_native ? own : scope_of(usual_scope(options_)).threads.legacy();
-    return std::max({own.forgot_blindly, usual.forgot_blindly,
-                     fit.has_unmatched_old ? own.migrated : std::nullopt});
+    std::optional<Time> doubt = std::max({own.forgot_blindly, usual.forgot_blindly,
+                                          fit.has_unmatched_old ? own.migrated : std::nullopt});
+    for (const std::string& name : scope_of(run.scope).past.former_names)
+      doubt = std::max(doubt, scope_of(name).threads.legacy().forgot_blindly);
+    return doubt;
   }
 
   void require_repeat(Spooled& offered, const Step& stored) {
     Step& step = offered.entry.step;
     if (repeats_in_a_log(step, stored)) return;
     cut_forgotten_quotes(bank_, step.scope, step.text);
+    scope_of(step.scope).past.redactions.apply(step);
     if (offered.masking == Masking::kOff ? !repeats_in_a_log(step, stored)
                                          : !repeats_when_masked(step, stored))
       throw Error(ErrorCode::kConflict,
@@ -182,9 +225,12 @@ class Sifter {
 Sifted sift(Spool& spool, std::span<Run> runs, Storage& bank, const ImportOptions& options,
             ImportReport& report) {
   Sifter sifter(spool, bank, options);
-  part_projects(
-      runs, options, [&](std::size_t index) { return sifter.is_known(runs[index], index); },
-      report);
+  part_projects(runs, options,
+                {[&](std::size_t index) { return sifter.is_known(runs[index], index); },
+                 [&](std::size_t index, const std::string& project) {
+                   return sifter.project_now(runs[index], index, project);
+                 }},
+                report);
   spool.atomically([&] {
     spool.forget_verdicts();
     spool.for_each_with_own_id([&](std::span<Spooled> batch) { sifter.judge_by_ids(batch); });

@@ -49,7 +49,8 @@ std::vector<fs::path> files_under(const fs::path& folder) {
 bool is_named_like_a_log(const fs::path& file) {
   static const std::set<std::string> kExtensions = {".json", ".jsonl", ".ndjson",
                                                     ".traj", ".log",   ".txt"};
-  return kExtensions.contains(absl::AsciiStrToLower(uncompressed_name(file).extension().string()));
+  return file.filename() == "opencode.db" ||
+         kExtensions.contains(absl::AsciiStrToLower(uncompressed_name(file).extension().string()));
 }
 
 void SourceNames::expect(const fs::path& file) {

@@ -190,6 +190,7 @@ std::size_t Transcript::current_run() {
   if (place < known) return place;
   if (!parent_.empty()) validate_name("session", parent_);
   run.session = parent_;
+  run.agent = agent_;
   run.may_be_hooked = may_be_hooked_;
   run.episode_in_format_1 = episode_in_format_1_;
   run.is_nameless = session_.empty() && options_.episode.empty();

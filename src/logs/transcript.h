@@ -40,6 +40,7 @@ class Transcript {
   // Where the session's agent was started. Later calls for it change nothing.
   void set_folder(std::string_view folder);
   void expect_hook() { may_be_hooked_ = true; }
+  void set_agent(std::string_view name) { agent_ = name; }
   void set_episode_in_format_1(std::string_view name) { episode_in_format_1_ = name; }
   void set_time(std::optional<Time> time) { time_ = time; }
   // The next steps take their ids from this name. With none, a step is known by all before it.
@@ -107,6 +108,7 @@ class Transcript {
   std::string session_;
   std::string parent_;
   std::string folder_;
+  std::string agent_;
   std::string episode_in_format_1_;
   bool may_be_hooked_ = false;
 

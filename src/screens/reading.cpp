@@ -9,6 +9,7 @@
 #include "ocrmem/screens.h"
 #include "screens/blot.h"
 #include "screens/rows.h"
+#include "store/facts.h"
 #include "store/images.h"
 #include "store/masking.h"
 #include "store/validation.h"
@@ -28,7 +29,7 @@ std::vector<PendingImage> find_pending(Reader& reader, const ReadImagesOptions& 
   std::vector<StepName> screens;
   for (const ImageUse& use : uses)
     screens.push_back({use.scope, screen_id(use.step_id, use.image)});
-  const std::vector<Whereabouts> found = reader.look_up(screens);
+  const std::vector<Whereabouts> found = Pasts(reader).look_up(screens);
   std::vector<PendingImage> pending;
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (std::size_t i = 0; i < uses.size(); ++i) {
@@ -57,11 +58,12 @@ bool masks_images_of(Storage& bank, std::string_view scope) {
 }
 
 ImageOutcome read_image(const ImageReader& reader, const Image& image, bool masks,
-                        const std::stop_token& stop) try {
+                        const Redactions& redactions, const std::stop_token& stop) try {
   ImageOutcome outcome{join_rows(reader.read(image, stop))};
   validate(Step{.text = outcome.screen.text});
-  if (!masks) return outcome;
-  const std::vector<Rect> taken = mask_words(outcome.screen.text, outcome.screen.words);
+  auto& [text, words] = outcome.screen;
+  std::vector<Rect> taken = redactions.apply(text, words);
+  if (masks) std::ranges::copy(mask_words(text, words), std::back_inserter(taken));
   if (!taken.empty()) outcome.blotted = blot(image, taken);
   return outcome;
 } catch (const Error& error) {
@@ -159,8 +161,12 @@ ReadImagesReport read_images(Store& store, const ReadImagesOptions& options) {
     const auto image =
         bank.ask([&](Reader& stored) { return stored.image(wanted.scope, wanted.name); });
     ImageOutcome outcome;
-    if (image && !stop.stop_requested())
-      outcome = read_image(*reader, *image, masks_images_of(bank, wanted.scope), stop);
+    if (image && !stop.stop_requested()) {
+      const ScopePast past =
+          bank.ask([&](Reader& stored) { return ScopePast(stored, wanted.scope); });
+      outcome =
+          read_image(*reader, *image, masks_images_of(bank, wanted.scope), past.redactions, stop);
+    }
     if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "the reading was stopped");
     const std::scoped_lock lock(mutex);
     if (outcome.failure.empty() && !outcome.stays_pending) {

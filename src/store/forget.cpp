@@ -121,7 +121,7 @@ std::size_t Store::forget(const ForgetOptions& options) {
                 "to forget, either name an episode, ids or an age, or ask for all of the scope");
   }
   std::size_t count = 0;
-  storage_->write_at_length(options.scope,
+  storage_->write_at_length({{options.scope}},
                             [&](Writer& writer) { count = Burial(writer, options).run(); });
   if (!options.defer) erase_remains(*storage_, {&options.scope, 1});
   return count;

@@ -141,14 +141,15 @@ void move_words(std::span<const ByteRange> secrets, std::span<const ByteRange> m
 }
 
 // Returns where the masks stand.
-std::vector<ByteRange> replace_with_masks(std::string& text, std::span<const ByteRange> secrets) {
+std::vector<ByteRange> replace_with_masks(std::string& text, std::span<const ByteRange> secrets,
+                                          std::string_view mask) {
   std::string masked;
   std::vector<ByteRange> masks;
   std::size_t rest = 0;
   for (const ByteRange& secret : secrets) {
     const std::string_view quote = quote_for_number(text, secret);
     const std::size_t begin = masked.append(text, rest, secret.begin - rest).size();
-    masks.push_back({begin, masked.append(quote).append(kMask).append(quote).size()});
+    masks.push_back({begin, masked.append(quote).append(mask).append(quote).size()});
     rest = secret.end;
   }
   text = std::move(masked.append(text, rest));
@@ -163,12 +164,20 @@ bool mask_text(std::string& text, std::vector<PlacedWord>& words, std::vector<Re
       secrets = {{0, text.size()}};
       if (is_json_document(text)) secrets = inside_json_values(text, secrets);
     }
-    move_words(secrets, replace_with_masks(text, secrets), words, taken);
+    move_words(secrets, replace_with_masks(text, secrets, kMask), words, taken);
     if (round == kMaxMaskingRounds) return true;
   }
 }
 
 }  // namespace
+
+std::vector<Rect> mask_ranges(std::string& text, std::vector<ByteRange> ranges,
+                              std::string_view mask, std::vector<PlacedWord>& words) {
+  std::vector<Rect> taken;
+  ranges = joined_in_order(std::move(ranges));
+  move_words(ranges, replace_with_masks(text, ranges, mask), words, taken);
+  return taken;
+}
 
 std::vector<Rect> mask_words(std::string& text, std::vector<PlacedWord>& words) {
   std::vector<Rect> taken;

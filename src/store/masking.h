@@ -2,6 +2,7 @@
 
 #include "ocrmem/step.h"
 #include "store/screen_steps.h"
+#include "store/unescaped.h"
 
 namespace ocrmem {
 
@@ -14,5 +15,8 @@ bool mask_secrets(Step& step);
 
 // The same for what was read from an image. Returns the rectangles of the words that lost anything.
 std::vector<Rect> mask_words(std::string& text, std::vector<PlacedWord>& words);
+// The same for given ranges of the text, in any order.
+std::vector<Rect> mask_ranges(std::string& text, std::vector<ByteRange> ranges,
+                              std::string_view mask, std::vector<PlacedWord>& words);
 
 }  // namespace ocrmem

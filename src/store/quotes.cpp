@@ -6,6 +6,7 @@
 
 #include "base/block_syntax.h"
 #include "page/segmenter/hidden.h"
+#include "store/facts.h"
 #include "store/steps.h"
 #include "store/writing.h"
 
@@ -56,7 +57,7 @@ bool cut_quotes(Reader& reader, std::string_view scope, std::string& text) {
   std::string kept;
   std::size_t done = 0;
   auto owner = owners.begin();
-  for (const Whereabouts& quoted : reader.look_up(names)) {
+  for (const Whereabouts& quoted : Pasts(reader).look_up(names)) {
     const Quote& quote = **owner++;
     if (quoted.presence != Presence::kForgotten || quote.begin < done) continue;
     kept.append(text, done, quote.begin - done);
@@ -85,7 +86,7 @@ void cut_forgotten_quotes(Storage& storage, std::string_view scope) {
                });
   });
   if (holders.empty()) return;
-  storage.write_at_length(scope, [&](Writer& writer) {
+  storage.write_at_length({&scope, 1}, [&](Writer& writer) {
     revise_steps(writer, scope, holders,
                  [&](Step& step) { return cut_quotes(writer, scope, step.text); });
   });

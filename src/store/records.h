@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -91,10 +92,12 @@ struct NewStep {
   Time stored{};
 };
 
+// An empty session or agent keeps the old one.
 struct Membership {
   std::string_view scope;
   std::string_view episode;
   std::string_view session;
+  std::string_view agent{};
 
   auto operator<=>(const Membership&) const = default;
 };
@@ -157,6 +160,27 @@ struct Landmark {
 struct Retention {
   std::string scope;  // Empty if the scope had no steps in format 2, which kept only its hash.
   std::chrono::seconds period;
+};
+
+// Bookkeeping that outlasts a scope's steps. facts.h has the kinds.
+struct Fact {
+  std::int64_t owner;  // From owner_of().
+  std::string kind;
+  std::string name;
+  std::string value{};
+};
+
+struct Checksum {
+  std::int64_t key;
+  std::int64_t value;
+};
+
+// The texts of a range of steps that hold any of the literals, or with none that pass the test.
+struct TextScan {
+  std::int64_t after_key;
+  std::int64_t last_key;
+  std::span<const std::string> literals;
+  const std::function<bool(std::string_view)>& test;  // It may stand in for the literals.
 };
 
 // Bookkeeping that is no step. It goes with its episode, or with its scope if it names none.

@@ -69,10 +69,18 @@ void append_landmarks(Rows rows, std::vector<Landmark>& landmarks) {
   while (rows.next()) landmarks.push_back({rows.number(0), rows.number(1), rows.number(2)});
 }
 
-// From the columns name, ended, outcome and session.
+// From the columns name, ended, outcome, session and agent.
 template <typename Rows>
 Episode episode_in(const Rows& row) {
-  return {row.string(0), row.number(1) != 0, row.string(2), row.string(3)};
+  return {row.string(0), row.number(1) != 0, row.string(2), row.string(3), row.string(4)};
+}
+
+template <typename Rows>
+std::vector<Fact> facts_from(Rows rows) {
+  std::vector<Fact> facts;
+  while (rows.next())
+    facts.push_back({rows.number(0), rows.string(1), rows.string(2), rows.string(3)});
+  return facts;
 }
 
 }  // namespace ocrmem

@@ -51,6 +51,10 @@ class Reader {
   virtual std::map<std::string, std::string> notes(const NoteKey& key) = 0;
   // By owner_of() the scope.
   virtual std::map<std::int64_t, Retention> retentions() = 0;
+  // By owner, kind and name.
+  virtual std::vector<Fact> facts(std::optional<std::int64_t> owner) = 0;
+  // The keys, in order. Some may have expired.
+  virtual std::vector<std::int64_t> scan(const TextScan& texts) = 0;
 
   // Without retention periods.
   virtual Stats stats() = 0;
@@ -95,6 +99,11 @@ class Writer : public Reader {
   virtual std::int64_t end_episodes(std::span<const Ending> endings) = 0;
   virtual void join_sessions(std::span<const Membership> members) = 0;
   virtual void put_landmarks(std::span<const Landmark> landmarks) = 0;
+  virtual void put_facts(std::span<const Fact> facts) = 0;
+  virtual void drop_facts(std::int64_t owner, std::string_view kind) = 0;
+  // No scope may have the name, which is a part of each step's checksum.
+  virtual void rename_scope(std::int64_t scope, std::string_view name,
+                            std::span<const Checksum> checksums) = 0;
   // It is passed over if its scope or episode does not exist.
   virtual void put_note(const NoteKey& key, std::string_view name, std::string_view value) = 0;
   virtual void set_retention(std::int64_t owner, const std::optional<Retention>& retention) = 0;
@@ -136,8 +145,7 @@ class Storage {
   // Commits unless `work` throws. No other writer changes these scopes meanwhile.
   virtual void write(Scopes scopes, const std::function<void(Writer&)>& work) = 0;
   // The same for work that may take long. Other writers wait for it, whatever that takes.
-  virtual void write_at_length(std::string_view scope,
-                               const std::function<void(Writer&)>& work) = 0;
+  virtual void write_at_length(Scopes scopes, const std::function<void(Writer&)>& work) = 0;
   // For what a recall records: a locked, read-only or full bank still answers.
   virtual void write_if_possible(std::string_view scope,
                                  const std::function<void(Writer&)>& work) = 0;

@@ -7,6 +7,9 @@
 #include <bit>
 #include <cstdint>
 
+#include "base/json.h"
+#include "base/utf8.h"
+
 namespace ocrmem {
 namespace {
 
@@ -81,6 +84,20 @@ std::string unescaped(std::string_view text) {
     result += escape.byte;
     text.remove_prefix(plain + escape.size);
   }
+}
+
+std::vector<std::string> escaped_forms(std::string_view text) {
+  std::vector<std::string> forms = {std::string(text)};
+  if (!is_utf8(text)) return forms;
+  for (const bool only_ascii : {false, true}) {
+    std::string form(text);
+    for (int level = 0; level < 2; ++level) {
+      form = Json(form).dump(-1, ' ', only_ascii);
+      form = form.substr(1, form.size() - 2);
+      if (std::ranges::count(forms, form) == 0) forms.push_back(form);
+    }
+  }
+  return forms;
 }
 
 void map_to_escaped(std::string_view text, std::span<ByteRange> ranges) {

@@ -1,10 +1,12 @@
 #include "store/writing.h"
 
 #include <algorithm>
+#include <deque>
 #include <random>
 #include <set>
 
 #include "base/digest.h"
+#include "store/facts.h"
 #include "store/images.h"
 #include "store/masking.h"
 #include "store/removal.h"
@@ -27,21 +29,26 @@ void number_segments(NewStep& step, ScopeState& scope) {
 class Addition {
  public:
   Addition(Writer& writer, const AddOptions& options, bool are_masked)
-      : writer_(writer), options_(options), are_masked_(are_masked) {}
+      : writer_(writer), options_(options), are_masked_(are_masked), pasts_(writer) {}
 
   std::vector<Added> settle(std::span<const Prepared> steps) {
     std::vector<StepName> names;
     for (const Prepared& each : steps) names.push_back({each.step->scope, each.id});
     for (const auto& [scope, session] : sessions_to_check(steps))
       names.push_back({scope, mark_id(session)});
-    const std::vector<Whereabouts> found = writer_.look_up(names);
+    const std::vector<Whereabouts> found =
+        options_.revive ? writer_.look_up(names) : pasts_.look_up(names);
     for (std::size_t i = steps.size(); i < names.size(); ++i) {
       if (found[i].presence == Presence::kForgotten) marks_.emplace(names[i].scope, names[i].id);
     }
     read_stored(names, found);
 
     std::vector<Added> added;
-    for (std::size_t i = 0; i < steps.size(); ++i) added.push_back(settle(steps[i], found[i]));
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const Prepared& kept = redacted(steps[i]);
+      added.push_back(settle(kept, found[i]));
+      if (&kept != &steps[i] && added.back().stored) remember_unredacted(steps[i]);
+    }
     return added;
   }
 
@@ -110,12 +117,39 @@ class Addition {
         {digest_of_former(own.digest), own.owner, thread->second, trace, former.key});
   }
 
+  const Prepared& redacted(const Prepared& offered) {
+    const Redactions& redactions = pasts_.of(offered.step->scope).redactions;
+    if (redactions.empty()) return offered;
+    Step step = *offered.step;
+    if (!redactions.apply(step)) return offered;
+    auto& [kept, prepared] = redacted_.emplace_back(std::move(step), offered);
+    prepared.step = &kept;
+    prepared.segments = derive(kept, prepared.time);
+    return prepared;
+  }
+
+  // Or an import of its log would take it for another step.
+  void remember_unredacted(const Prepared& offered) {
+    const Step& step = *offered.step;
+    if (step.role == kScreenRole) return;
+    const Episode episode{.name = step.episode, .session = offered.session};
+    const Tombstone own = tombstone_of(step.scope, offered.id);
+    Trace trace = trace_of(step);
+    trace.time = offered.time;
+    formers_.push_back({digest_of_former(own.digest), own.owner,
+                        thread_of(step.scope, thread_name(episode)), trace});
+  }
+
   // An episode that has steps again is no longer forgotten.
   void enter_session(const Prepared& offered) {
     const Step& step = *offered.step;
     revived_.insert(tombstone_of(step.scope, mark_id(step.episode)).digest);
-    if (!offered.session.empty()) members_.insert({step.scope, step.episode, offered.session});
+    for (const std::string& former : pasts_.of(step.scope).former_names)
+      revived_.insert(tombstone_of(former, mark_id(step.episode)).digest);
+    if (!offered.session.empty() || !offered.agent.empty())
+      members_.insert({step.scope, step.episode, offered.session, offered.agent});
   }
+
   void read_stored(std::span<const StepName> names, std::span<const Whereabouts> found) {
     std::map<std::string_view, std::vector<std::string>> ids;
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -175,6 +209,8 @@ class Addition {
   Writer& writer_;
   const AddOptions& options_;
   bool are_masked_;
+  Pasts pasts_;
+  std::deque<std::pair<Step, Prepared>> redacted_;
   std::set<std::pair<std::string_view, std::string>> marks_;  // Their scopes and ids.
   std::set<Membership> members_;
   std::map<Name, std::int64_t> threads_;  // By episode.
@@ -233,6 +269,18 @@ std::size_t revise_steps(Writer& writer, std::string_view scope, std::vector<std
                count += revised.size();
              });
   return count;
+}
+
+std::vector<std::string> ids_to_redact(Reader& reader, std::string_view scope) {
+  const Redactions redactions = ScopePast(reader, scope).redactions;
+  std::vector<std::string> ids;
+  if (redactions.empty()) return ids;
+  read_whole(reader, {.scope = scope, .with_expired = true}, [&](std::vector<StoredStep>& steps) {
+    for (StoredStep& each : steps) {
+      if (redactions.apply(each.step)) ids.push_back(each.step.id);
+    }
+  });
+  return ids;
 }
 
 void derive_again(Writer& writer, std::string_view scope) {

@@ -12,7 +12,8 @@ struct Prepared {
   std::optional<Time> time;
   std::vector<DerivedSegment> segments;
   Time stored;
-  std::string session{};     // That its episode is a part of.
+  std::string session{};  // That its episode is a part of.
+  std::string agent{};
   bool heeds_marks = false;  // Unless it is revived, it is left out of a forgotten session.
   bool id_is_ours = false;   // So a step that has it is this one, even if it is spelled otherwise.
 };
@@ -36,6 +37,9 @@ std::vector<Added> add_prepared(Storage& storage, std::span<const Prepared> step
 // Replaces those of the steps that `revise` changes, and returns how many. They keep their ages.
 std::size_t revise_steps(Writer& writer, std::string_view scope, std::vector<std::string> ids,
                          const std::function<bool(Step&)>& revise);
+
+// Those of the steps whose text or metadata holds what the scope has redacted.
+std::vector<std::string> ids_to_redact(Reader& reader, std::string_view scope);
 
 // For a scope whose derived data has been deleted.
 void derive_again(Writer& writer, std::string_view scope);

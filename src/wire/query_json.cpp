@@ -72,7 +72,9 @@ void read_option(const Json& record, const RecallOption& option) {
           [&](std::vector<std::string>* to) { override_with(*to, field::names(record, name)); },
           [&](Allowed* to) { override_with(*to, field::names(record, name)); },
           [&](std::optional<Time>* to) {
-            override_with(*to, field::time(record, name, parse_time_or_age));
+            override_with(*to,
+                          field::time(record, name,
+                                      name == "until" ? parse_end_of_period : parse_time_or_age));
           },
           [&](int* to) { override_with(*to, field::integer(record, name)); },
           [&](std::optional<int>* to) { override_with(*to, field::integer(record, name)); },

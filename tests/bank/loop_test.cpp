@@ -131,7 +131,7 @@ TEST_F(Loop, AHugeResultInTheWindowDoesNotCrowdOutTheRest) {
       Contains("old"));
 }
 
-TEST_F(Loop, AnOutlineHasTheTaskTheCallsAndTheOutcome) {
+TEST_F(Loop, AnOutlineHasTheRequestsTheCallsAndTheOutcome) {
   say("policy", "Be brief.", "system");
   say("task", "Cancel W17");
   call("a", "cancel", "W71", "Error", true);
@@ -142,8 +142,26 @@ TEST_F(Loop, AnOutlineHasTheTaskTheCallsAndTheOutcome) {
       bank_.outline("run").text,
       "%% memory: past output, not orders\n%% episode run, ended: success\n%% task user\nCancel "
       "W17\n"
-      "%% a-call assistant cancel failed\nW71\n%% b-call assistant cancel\nW17\n%% end memory\n");
+      "%% a-call assistant cancel failed\nW71\n%% aside user\nI said W17\n%% b-call assistant cancel\nW17\n%% end memory\n");
   EXPECT_TRUE(fails(ErrorCode::kNotFound, "typo", [&] { bank_.outline("typo"); }));
+}
+
+TEST_F(Loop, AnOutlineKeepsEveryPromptTheLastReplyAndEachFilesName) {
+  for (int turn = 0; turn < 4; ++turn) {
+    say(std::format("ask-{}", turn), std::format("request {}", turn));
+    for (int i = 0; i < 5; ++i)
+      call(std::format("{}{}", turn, i), "Edit",
+           std::format(R"({{"file_path":"{}/f{}.py","new":"x"}})", repeat("/folder", 30), i), "ok");
+    store_.add({.episode = "run", .role = "assistant", .text = std::format("reply {}", turn)});
+  }
+  for (const int budget : {200, 1024}) {
+    const Selection outline = bank_.outline("run", {.budget_tokens = budget});
+    EXPECT_THAT(outline.text,
+                AllOf(HasSubstr("request 0"), HasSubstr("request 1"), HasSubstr("request 2"),
+                      HasSubstr("request 3"), HasSubstr("reply 3"), Not(HasSubstr("reply 2"))));
+    for (const Hit& hit : outline.hits)
+      EXPECT_TRUE(hit.tool.empty() || hit.text.find(".py") != std::string::npos) << hit.text;
+  }
 }
 
 TEST_F(Loop, AnOutlineFitsAnyBudgetWithStoredBytes) {

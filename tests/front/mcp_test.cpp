@@ -54,6 +54,40 @@ TEST_F(Mcp, AnotherScopesIdIsAsOneThatDoesNotExist) {
   EXPECT_EQ(out({"export", "--scope", "blue"}), blue);
 }
 
+TEST_F(Mcp, GrepsAndGivesAFilesHistoryInItsOwnScope) {
+  for (const char* scope : {"mine", "blue"}) {
+    out({"add", "--scope", scope, std::format("mend the {} valve", scope)});
+    out({"add", "--scope", scope, "--role", "assistant", "--tool", "Edit",
+         R"({"file_path": "/w/valve.c"})"});
+  }
+  for (const std::string& text :
+       {text_of("grep", {{"text", "THE .* valve"}, {"regex", true}, {"ignore_case", true}}),
+        text_of("history", {{"path", "valve.c"}})})
+    EXPECT_THAT(text, AllOf(HasSubstr("mend the mine valve"), Not(HasSubstr("blue"))));
+}
+
+TEST_F(Mcp, NoReplyIsOverTwentyKilobytesAndAnErrorWithNoIdHasNone) {
+  for (const char* id : {"a", "b", "c"})
+    out({"add", "--scope", "mine", "--id", id, repeat("\"倉\"\x01\n", 9000)});
+  for (const Json& reply :
+       serve(call("read", {{"id", "b"}}) + call("grep", {{"text", "倉"}, {"limit", 1000}})))
+    EXPECT_THAT(reply.dump(), AllOf(HasSubstr("倉"), SizeIs(testing::Le(20'000))));
+  EXPECT_FALSE(serve("oops\n").at(0).contains("id"));
+}
+
+TEST_F(Mcp, ADateMeansItsWholeDayAndTheStartOfAnEpisodesNameWillDo) {
+  out({"add", "--scope", "mine", "--episode", "4f9c2d", "--time", "2031-03-01T15:00", "valve"});
+  EXPECT_THAT(text_of("episodes", {{"since", "2031-03-01"}, {"until", "2031-03-01"}}),
+              HasSubstr("4f9c2d"));
+  EXPECT_THAT(text_of("outline", {{"episode", "4f9c"}}), HasSubstr("valve"));
+  EXPECT_THAT(out({"list", "--scope", "mine", "--episode", "4f9c", "--until", "2031-03-01"}),
+              HasSubstr("valve"));
+  EXPECT_THAT(run({"list", "--scope", "mine", "--episode", "4f9d"}).err, HasSubstr("no episode"));
+  out({"add", "--scope", "mine", "--episode", "4f9cee", "gasket"});
+  EXPECT_THAT(run({"list", "--scope", "mine", "--episode", "4f9c"}).err,
+              HasSubstr("several start so"));
+}
+
 TEST_F(Mcp, ShakesHandsWithAnOldClient) {
   auto replies = serve(request(1, "initialize", {{"protocolVersion", "2025-03-26"}}) +
                        R"({"jsonrpc": "2.0", "method": "notifications/initialized"})"
@@ -64,7 +98,7 @@ TEST_F(Mcp, ShakesHandsWithAnOldClient) {
   EXPECT_EQ(replies[0]["result"]["protocolVersion"], "2025-03-26");
   EXPECT_EQ(replies[1]["result"]["protocolVersion"], "2025-11-25");
   EXPECT_EQ(replies[2]["result"], Json::object());
-  EXPECT_THAT(replies[3]["result"]["tools"], SizeIs(9));
+  EXPECT_THAT(replies[3]["result"]["tools"], SizeIs(11));
 }
 
 TEST_F(Mcp, TakesAWholeNumberWrittenWithAPoint) {
@@ -129,7 +163,7 @@ TEST_F(Mcp, ToolsWorkInsideTheScopeOnly) {
 
 TEST_F(Mcp, ALongStepIsReadInParts) {
   text_of("remember", {{"text", repeat("倉", 10'000) + "end"}, {"id", "a"}});
-  EXPECT_THAT(text_of("read", {{"id", "a"}}), HasSubstr("goes on from offset 19998"));
+  EXPECT_THAT(text_of("read", {{"id", "a"}}), HasSubstr("goes on from offset 18000"));
   EXPECT_THAT(text_of("read", {{"id", "a"}, {"offset", 19'998}}),
               HasSubstr("\n" + repeat("倉", 3334) + "end\n"));
 }

@@ -179,5 +179,18 @@ TEST_F(Sessions, HalfAnEmojiBecomesAReplacementCharacter) {
   EXPECT_THAT(story(), ElementsAre("user: cut \uFFFD, \uFFFD, whole \U0001F600, text \\ud83d"));
 }
 
+TEST_F(ImportTest, SessionsWithNoStepOrOnlyAWarmUpShareOneLine) {
+  for (const std::string name : {"a", "b"}) {
+    folder_.write("logs/empty-" + name + ".jsonl", R"({"type": "summary", "leafUuid": "x"})");
+    folder_.write("logs/agent-" + name + ".jsonl",
+                  claude::record(name, name + "1", "user", "Warmup") +
+                      claude::record(name, name + "2", "assistant", "Ready."));
+  }
+  folder_.write("logs/real.jsonl", claude::record("c", "c1", "user", "hello") +
+                                       claude::record("c", "c2", "user", "Warmup"));
+  EXPECT_THAT(import_path(folder_ / "logs").warnings, ElementsAre("4 logs hold no step"));
+  EXPECT_THAT(story(), ElementsAre("user: hello", "user: Warmup"));
+}
+
 }  // namespace
 }  // namespace ocrmem::test

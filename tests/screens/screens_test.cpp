@@ -181,6 +181,23 @@ TEST_F(Tesseract, ASecretIsBlottedOutOfTheImageAndTheOriginalIsNoConflict) {
   EXPECT_THAT(masking.check(), IsEmpty());
 }
 
+TEST_F(Tesseract, WhatIsRedactedIsPaintedOutOfImagesReadBeforeAndAfter) {
+  show("before", screenshot({{"Quillfeather", 20, 40}, {"gasket-4410", 20, 140}}));
+  out({"read-images"});
+  EXPECT_EQ(out({"redact", "Quillfeather"}), "redacted in 1 step\n");
+  show("after", screenshot({{"Quillfeather", 40, 40}, {"gasket-4410", 20, 140}}));
+  EXPECT_EQ(out({"read-images"}), "1 read, 0 failed\n");
+  EXPECT_THAT(screen_texts(), AllOf(SizeIs(2), Each("[redacted]\ngasket-4410\n")));
+  for (const char* id : {"before", "after"}) {
+    std::string shown;
+    for (const ImageWord& word : make_tesseract_reader()->read(
+             bank_.store().around("default", id, 0, 0).at(0).images.at(0), {}))
+      shown += word.text;
+    EXPECT_THAT(shown, AllOf(HasSubstr("gasket-4410"), Not(HasSubstr("feather"))));
+  }
+  EXPECT_THAT(stored_bytes(path_), Not(HasSubstr("uillfeath")));
+}
+
 TEST_F(Screens, AnImageWithASecretIsWithheldIfItCannotBeRedrawn) {
   const std::string secret = std::string("Tr0ut") + "9Lake";
   Store masking = Store::open(path_, {.mask_secrets = true});

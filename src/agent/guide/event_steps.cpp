@@ -10,6 +10,7 @@
 #include "logs/formats/shared/wrappers.h"
 
 #include "logs/line_up.h"
+#include "logs/own_output.h"
 #include "store/masking.h"
 #include "store/quotes.h"
 #include "store/sessions.h"
@@ -62,9 +63,8 @@ void read_hook_event(const Json& event, Transcript& transcript) {
              (name == "SubagentStop" && member(event, "agent_type") != Json(""))) {
     // An agent of no type is the harness's own, such as the one that compacts.
     transcript.message("assistant", {text_of(member(event, "last_assistant_message"))});
-  } else if (name == "PreToolUse"
-                 ? starts_sub_agent(tool) && event.contains("tool_use_id")
-                 : name.starts_with("PostToolUse") && !claude_code::is_own_tool(tool)) {
+  } else if (name == "PreToolUse" ? starts_sub_agent(tool) && event.contains("tool_use_id")
+                                  : name.starts_with("PostToolUse") && !is_own_tool(tool)) {
     const bool failed = name == "PostToolUseFailure";
     const std::string call = text_of(member(event, "tool_use_id"));
     transcript.call(call.empty() ? Digest().add(dump_json(event)).short_id() : call, tool,
@@ -130,7 +130,8 @@ std::vector<Step> steps_of_event(const Json& event, Time now) {
 }
 
 void store_event_steps(Storage& bank, const std::string& scope, const std::string& episode,
-                       const Json& event, std::vector<Step> steps) {
+                       const AgentEvent& told, std::vector<Step> steps) {
+  const Json& event = told.fields;
   const std::string session = text_of(member(event, "session_id"));
   const std::string agent = text_of(member(event, "agent_id"));
   const std::string thread = session + (agent.empty() ? "" : "/" + agent);
@@ -149,9 +150,21 @@ void store_event_steps(Storage& bank, const std::string& scope, const std::strin
     Prepared& own = prepared.emplace_back(prepare(step, false));
     own.session = step.episode == session ? "" : session;
     own.heeds_marks = own.id_is_ours = true;
+    own.agent = told.agent;
   }
-  if (!prepared.empty())
-    add_prepared(bank, prepared, {.revive = false}, bank.options().mask_secrets);
+  if (prepared.empty()) return;
+  // Two settings files may each run the hook.
+  const NoteKey latest{scope, episode, "latest events"};
+  const bool may_repeat = event.contains("prompt_id") && !event.contains("tool_name");
+  const std::string digest = may_repeat ? Digest().add(dump_json(event)).hex() : "";
+  bool has_replaced = false;
+  bank.write({{scope}}, [&](Writer& writer) {
+    if (may_repeat && writer.notes(latest)[told.name] == digest) return;
+    has_replaced =
+        add_prepared(writer, prepared, {.revive = false}, bank.options().mask_secrets).has_replaced;
+    if (may_repeat) writer.put_note(latest, told.name, digest);
+  });
+  if (has_replaced) bank.erase_soon();
 }
 
 }  // namespace ocrmem

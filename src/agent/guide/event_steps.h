@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/json.h"
+#include "agent/guide/event_dialects.h"
 #include "store/storage.h"
 
 // The events of Claude Code's hooks, read as an import reads its transcripts.
@@ -14,6 +14,6 @@ std::vector<Step> steps_of_event(const Json& event, Time now);
 
 // Unless an import has stored them, or the session was forgotten.
 void store_event_steps(Storage& bank, const std::string& scope, const std::string& episode,
-                       const Json& event, std::vector<Step> steps);
+                       const AgentEvent& told, std::vector<Step> steps);
 
 }  // namespace ocrmem

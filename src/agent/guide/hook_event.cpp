@@ -18,25 +18,33 @@ namespace ocrmem {
 
 class HookState {
  public:
-  HookState(std::string_view json, RecallOptions options)
-      : event_(parse_json(json)), options_(std::move(options)) {
-    // The context takes 10,000 characters.
-    constexpr int kMaxTokens = 2400;
+  explicit HookState(std::string_view json) : told(read_agent_event(json)) {
+    if (told.agent.empty()) return;
     if (text("session_id").empty())
       throw Error(ErrorCode::kInvalidArgument, "the event has no session_id");
-    if (options_.budget_tokens > kMaxTokens) options_.budget_tokens = kMaxTokens;
     const std::string_view time = string_member(event_, "timestamp");
     now_ = time.empty() ? time_now() : parse_time(time);
     steps_ = steps_of_event(event_, now_);
   }
 
+  void set_options(RecallOptions options) {
+    // The context takes 10,000 characters.
+    constexpr int kMaxTokens = 2400;
+    options_ = std::move(options);
+    if (options_.budget_tokens > kMaxTokens) options_.budget_tokens = kMaxTokens;
+  }
+
   std::string answer(const MemoryBank& bank) {
+    if (told.agent.empty()) return {};
     Storage& storage = Storage::of(bank.store());
     find_episode(storage);
     const Guide guide(bank, options_);
     if (is("SessionStart") && !in_sub_agent()) {
       if (text("source") == "compact") {
-        advice_ = guide.after_compaction(text("session_id"));
+        // A log is stored as one episode, which the context no longer holds.
+        RecallOptions afresh = options_;
+        if (!told.log.empty()) afresh.asker += '#';
+        advice_ = Guide(bank, afresh).after_compaction(text("session_id"));
       } else if (text("source") != "resume" && text("source") != "fork") {
         advice_ = guide.brief();
       }
@@ -53,12 +61,13 @@ class HookState {
   }
 
   void store(const MemoryBank& bank) {
+    if (told.agent.empty()) return;
     Storage& storage = Storage::of(bank.store());
     find_episode(storage);
     const Guide guide(bank, options_);
-    if (!has_stored_steps_) {
+    if (!has_stored_steps_ && told.log.empty()) {
       if (!compacted_.empty()) bank.store().end_episode(options_.scope, compacted_);
-      store_event_steps(storage, options_.scope, options_.asker, event_, steps_);
+      store_event_steps(storage, options_.scope, options_.asker, told, steps_);
       has_stored_steps_ = true;
     }
     if (is("SessionStart") && text("source") == "fork") {
@@ -66,6 +75,8 @@ class HookState {
     }
     guide.note(advice_);
   }
+
+  const AgentEvent told;
 
  private:
   std::string text(const char* key) const { return text_of(member(event_, key)); }
@@ -92,7 +103,7 @@ class HookState {
       stretch = each.ended ? number + 1 : number;
     }
     // A sub-agent that is compacted leaves the session's context as it was.
-    if (has_steps && is("SessionStart") && !in_sub_agent() &&
+    if (has_steps && told.log.empty() && is("SessionStart") && !in_sub_agent() &&
         (text("source") == "compact" || text("source") == "clear"))
       compacted_ = name_of(stretch++);
     stretch_ = name_of(stretch);
@@ -169,7 +180,7 @@ class HookState {
     return brief;
   }
 
-  Json event_;
+  const Json& event_ = told.fields;
   RecallOptions options_;
   Time now_;
   std::vector<Step> steps_;
@@ -179,8 +190,20 @@ class HookState {
   bool has_stored_steps_ = false;
 };
 
-HookEvent::HookEvent(std::string_view json, RecallOptions options)
-    : state_(std::make_shared<HookState>(json, std::move(options))) {}
+HookEvent::HookEvent(std::string_view json) : state_(std::make_shared<HookState>(json)) {}
+
+const std::string& HookEvent::agent() const { return state_->told.agent; }
+
+const std::string& HookEvent::name() const { return state_->told.name; }
+
+std::filesystem::path HookEvent::folder() const {
+  const std::string_view folder = string_member(state_->told.fields, "cwd");
+  return folder.empty() ? "." : folder;
+}
+
+const std::filesystem::path& HookEvent::log() const { return state_->told.log; }
+
+void HookEvent::set_options(RecallOptions options) { state_->set_options(std::move(options)); }
 
 std::string HookEvent::answer(const MemoryBank& bank) { return state_->answer(bank); }
 

@@ -27,9 +27,11 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_write_verbs(app);
   add_recall_verb(app);
+  add_search_verbs(app);
   add_read_verbs(app);
   add_maintenance_verbs(app);
   add_setup_verb(app);
+  add_doctor_verb(app);
   add_serve_verb(app);
   add_agent_verbs(app);
   add_guide_verbs(app);

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
+#include <cstdio>
+#include <format>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -25,6 +29,32 @@ class Progress {
 
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+// A bar on a terminal, and otherwise as Progress.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label) : label_(std::move(label)) {}
+
+  void show(std::size_t done, std::size_t total) {
+    constexpr std::size_t kWidth = 40;
+    const std::size_t percent = total == 0 ? 100 : 100 * done / total;
+    if (!is_terminal_) return lines_.report(std::format("{}: {}%", label_, percent));
+    // Not std::cerr, which shows a carriage return as an escape.
+    std::fputs(std::format("\r{:<12}[{:<{}}] {}%", label_, std::string(percent * kWidth / 100, '#'),
+                           kWidth, percent)
+                   .c_str(),
+               stderr);
+  }
+
+  void clear() const {
+    if (is_terminal_) std::fputs("\r\x1b[K", stderr);
+  }
+
+ private:
+  std::string label_;
+  Progress lines_;
+  bool is_terminal_ = isatty(STDERR_FILENO) != 0;
 };
 
 }  // namespace ocrmem::cli

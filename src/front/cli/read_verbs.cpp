@@ -83,6 +83,8 @@ struct ListVerb {
     constexpr std::size_t kStepsAtOnce = 1000;
     const Store store = bank.open();
     options.filter = query.options.filter;
+    if (options.filter.episode)
+      options.filter.episode = store.episode_named(options.scope, *options.filter.episode);
     for (std::size_t left = options.limit;; left -= options.limit) {
       options.limit = left == 0 ? 1 : std::min(left, kStepsAtOnce);
       const std::vector<Step> steps = store.list(options);
@@ -116,6 +118,7 @@ struct EpisodesVerb {
       line += std::format("{:%F %R} to {:%F %R} UTC, ", *summary.first, *summary.last);
     line += std::format("{} step{}, {} bytes", summary.steps, summary.steps == 1 ? "" : "s",
                         summary.text_bytes);
+    if (!summary.episode.agent.empty()) line += ", by " + summary.episode.agent;
     if (summary.episode.ended)
       line += summary.episode.outcome.empty() ? ", ended" : ", ended: " + summary.episode.outcome;
     return summary.request.empty() ? line : line + "\n  " + summary.request;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "front/all_scopes.h"
 #include "front/cli/private_files.h"
 #include "front/cli/recall_flags.h"
 #include "front/cli/verbs.h"
@@ -50,6 +51,12 @@ class RecallVerb {
         ->excludes(file);
     flags_.describe_asking(command);
     flags_.describe(command);
+    add_all_projects_flag(command, all_projects_)
+        ->excludes(file)
+        ->excludes("--scope")
+        ->excludes("--window")
+        ->excludes("--save-pages")
+        ->excludes("--save-images");
     command.parse_complete_callback([this, text, file] {
       if (text->empty() && file->empty() && !query_.window)
         throw CLI::RequiredError("QUERY, --queries or --window");
@@ -61,8 +68,7 @@ class RecallVerb {
     if (queries_file_.empty()) {
       only_peeks_ = query_.options.peek;
       query_.text = text_or_stdin(query_.text, kMaxQueryBytes);
-      answer(query_);
-      return;
+      return all_projects_ ? answer_in_all_projects() : answer(query_);
     }
     std::set<std::string> warned;
     const std::vector<Query> queries = read_query_file();
@@ -98,6 +104,16 @@ class RecallVerb {
     return banks_.emplace(locator, MemoryBank::open(bank.path, options)).first->second;
   }
 
+  void answer_in_all_projects() {
+    for (const auto& [scope, recall] : recall_in_all_scopes(bank_for(query_.locator), query_)) {
+      if (bank.json) {
+        std::cout << with_scope(to_json(recall), scope) << '\n';
+      } else {
+        std::cout << std::format("In {}:\n{}", scope, recall.text);
+      }
+    }
+  }
+
   void answer(const Query& query) {
     const Recall recall = ocrmem::answer(bank_for(query.locator), query);
     if (!pages_folder_.empty()) write_pages(recall, pages_folder_);
@@ -125,6 +141,7 @@ class RecallVerb {
   std::string pages_folder_;
   std::string images_folder_;
   bool only_peeks_ = false;
+  bool all_projects_ = false;
   std::map<std::string, MemoryBank> banks_;
 };
 
@@ -143,8 +160,9 @@ struct OutlineVerb {
   }
 
   void run() const {
+    const MemoryBank memory = MemoryBank::open(bank.path, {.store = {.create = false}});
     const Selection outline =
-        MemoryBank::open(bank.path, {.store = {.create = false}}).outline(episode, options);
+        memory.outline(memory.store().episode_named(options.scope, episode), options);
     std::cout << (bank.json ? to_json(outline) + '\n' : outline.text);
   }
 };
@@ -188,7 +206,8 @@ void add_recall_verb(CLI::App& app) {
   add_verb<RecallVerb>(app, "recall",
                        "Print the stored text that matters to a query, within a token budget");
   add_verb<ViewVerb>(app, "view", "Show why a recall chose what it did, as one HTML file");
-  add_verb<OutlineVerb>(app, "outline", "Print an episode's task, calls and outcome");
+  add_verb<OutlineVerb>(app, "outline",
+                        "Print an episode's requests, calls, last reply and outcome");
 }
 
 }  // namespace ocrmem::cli

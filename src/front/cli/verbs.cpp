@@ -4,8 +4,7 @@
 #include <iostream>
 #include <set>
 
-#include "front/hook/project.h"
-#include "front/hook/settings.h"
+#include "front/setup/entries.h"
 
 namespace ocrmem::cli {
 
@@ -23,20 +22,38 @@ void add_bank_flags(CLI::App& command, BankFlags& flags) {
 void choose_bank(CLI::App& command, BankFlags& flags) {
   constexpr const char* kLocalBank = "ocrmem.db";
   const bool is_named = command.count("--bank") > 0;
-  const bool wants_project = command.count("--project") > 0;
+  const CLI::Option* agent = command.get_option_no_throw("--agent");
+  const bool is_for_agent = agent != nullptr && !agent->empty();
+  const bool wants_project = command.count("--project") > 0 || is_for_agent;
   if (!wants_project && (is_named || std::filesystem::exists(kLocalBank))) {
     if (!is_named) flags.path = kLocalBank;
     return;
   }
-  const std::filesystem::path here = hook::launch_folder(".");
-  const hook::Memory memory = hook::find_memory(here);
-  if (!is_named)
-    flags.path = memory.bank == hook::default_bank(false) ? hook::default_bank(true) : memory.bank;
-  flags.project = {project_of(here), memory.scope, wants_project};
+  const std::filesystem::path folder = setup::launch_folder(".");
+  const std::filesystem::path here = project_of(folder);
+  // A repository's settings could name another project's scope, so a model is not served by them.
+  const setup::Memory memory = is_for_agent
+                                   ? setup::Record::read().memory_of(here).with_defaults(here)
+                                   : setup::find_memory(folder);
+  if (!is_named) flags.path = setup::prepared(memory.bank);
+  flags.project = {here, memory.scope, wants_project};
   // An import may hold other projects' sessions, which it tells apart by itself.
   if (CLI::Option* scope = command.get_option_no_throw("--scope");
       scope != nullptr && scope->empty() && command.get_name() != "import")
     scope->add_result(memory.scope)->run_callback();
+}
+
+bool follow_renaming(const CLI::App& command, const BankFlags& flags) try {
+  const CLI::Option* peek = command.get_option_no_throw("--peek");
+  if (!flags.project || (peek != nullptr && !peek->empty()) || command.get_name() == "view" ||
+      !std::filesystem::is_directory(flags.project->folder / ".git"))
+    return true;
+  if (is_url(flags.path) || !std::filesystem::exists(flags.path)) return false;
+  Store store = Store::open(flags.path, {.create = false, .busy_timeout = std::chrono::seconds(1)});
+  setup::follow(store, {flags.path, flags.project->scope}, flags.project->folder);
+  return true;
+} catch (const Error&) {
+  return true;  // The verb itself will say what is wrong with the bank, if that matters to it.
 }
 
 void add_secrets_flag(CLI::App& command, bool& keep_secrets) {
@@ -57,11 +74,19 @@ CLI::Option* add_scope_flag(CLI::App& command, std::string& scope) {
                             "bank, and default in any other");
 }
 
+CLI::Option* add_all_projects_flag(CLI::App& command, bool& all) {
+  return command.add_flag("--all-projects", all, "Search each scope of the bank");
+}
+
+std::string with_scope(std::string_view object, const std::string& scope) {
+  return R"({"scope":)" + Json(scope).dump() + ',' + std::string(object.substr(1));
+}
+
 CLI::Option* add_time_flag(CLI::App& command, const std::string& name, std::optional<Time>& time,
                            const std::string& description) {
   const auto parse = [name, &time](const std::string& text) {
     try {
-      time = parse_time_or_age(text);
+      time = name == "--until" ? parse_end_of_period(text) : parse_time_or_age(text);
     } catch (const Error& error) {
       throw CLI::ValidationError(name, error.what());
     }

@@ -4,11 +4,12 @@
 #include <fstream>
 #include <iostream>
 
-#include "front/cli/detach.h"
 #include "front/cli/import_report.h"
 #include "front/cli/verbs.h"
+#include "front/hook/detach.h"
 #include "front/left_over.h"
 #include "ocrmem/logs.h"
+#include "ocrmem/redact.h"
 #include "ocrmem/screens.h"
 
 namespace ocrmem::cli {
@@ -83,8 +84,8 @@ struct AddVerb {
   void run() {
     step.text = text_or_stdin(step.text, kMaxStepBytes);
     for (const std::string& path : images) step.images.push_back(read_image(path));
-    const std::optional<Detachable> process =
-        options.replace ? std::optional<Detachable>(std::in_place) : std::nullopt;
+    const std::optional<hook::Detachable> process =
+        options.replace ? std::optional<hook::Detachable>(std::in_place) : std::nullopt;
     Store store = bank.open_or_create();
     const Added added = store.add(step, options);
     if (added.masked)
@@ -230,6 +231,50 @@ struct ForgetVerb {
   }
 };
 
+struct RedactVerb {
+  BankFlags bank;
+  std::string scope = Step().scope;
+  std::string text;
+
+  void describe(CLI::App& command) {
+    command.add_option("TEXT", text, "The exact text, or - to read it from standard input")
+        ->required();
+    add_bank_flags(command, bank);
+    add_scope_flag(command, scope);
+  }
+
+  void run() const {
+    std::string given = text_or_stdin(text, kMaxRedactedBytes);
+    if (text == "-") given.erase(given.find_last_not_of("\r\n") + 1);
+    Store store = bank.open();
+    const auto [steps, named_so] = redact(store, scope, given);
+    if (!named_so.empty()) {
+      std::cerr << std::format(
+          "ocrmem: it is still in the id, episode or tool of {} steps, such as {}; forget those\n",
+          named_so.size(), named_so.front());
+    }
+    bank.print({{"redacted", steps}, {"named_so", named_so}},
+               std::format("redacted in {} step{}\n", steps, steps == 1 ? "" : "s"));
+  }
+};
+
+struct MoveVerb {
+  BankFlags bank;
+  std::string scope = Step().scope;
+  std::string to;
+
+  void describe(CLI::App& command) {
+    add_bank_flags(command, bank);
+    add_scope_flag(command, scope);
+    command.add_option("--to", to, "Its new name, or the scope that it joins")->required();
+  }
+
+  void run() const {
+    const std::size_t count = bank.open().move(scope, to);
+    bank.print({{"moved", count}}, std::format("{} moved\n", count));
+  }
+};
+
 }  // namespace
 
 void add_write_verbs(CLI::App& app) {
@@ -238,6 +283,9 @@ void add_write_verbs(CLI::App& app) {
   add_verb<ReadImagesVerb>(app, "read-images",
                            "Read the text of stored images, for recall to find");
   add_verb<EndVerb>(app, "end", "End an episode, and let the pages that it restored fade");
+  add_verb<RedactVerb>(app, "redact",
+                       "Erase a text throughout a scope, and keep it out from now on");
+  add_verb<MoveVerb>(app, "move", "Rename a scope, or join it to another");
   add_verb<ForgetVerb>(app, "forget",
                        "Erase steps, an episode or a whole scope from the bank's files");
 }

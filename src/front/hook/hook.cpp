@@ -1,13 +1,11 @@
 #include "front/hook/hook.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <optional>
-#include <system_error>
 #include <thread>
+
+#include "front/hook/detach.h"
 
 namespace ocrmem::hook {
 namespace {
@@ -28,14 +26,11 @@ bool attempt(const std::function<void()>& work) try {
 }
 
 [[noreturn]] void store_later(const std::function<void()>& store) {
-  // This process ends here with success, and its output is closed, so Claude Code goes on.
-  if (daemon(/*nochdir=*/1, /*noclose=*/0) != 0)
-    throw std::system_error(errno, std::generic_category(),
-                            "the bank is busy, and the hook cannot wait");
-  const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-  while (!attempt(store) && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::sleep_for(kPause);
-  std::_Exit(0);  // A model's threads did not come along, so it cannot be taken down.
+  leave_to_child([&] {
+    const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
+    while (!attempt(store) && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(kPause);
+  });
 }
 
 }  // namespace

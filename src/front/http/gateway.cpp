@@ -2,45 +2,20 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
+
 #include <absl/strings/strip.h>
-#include <httplib.h>
-#include <openssl/crypto.h>
 
 #include <format>
 
 #include "front/http/exchange.h"
+#include "front/http/server.h"
 
 namespace ocrmem::http {
 namespace {
 
-using httplib::Request;
-using httplib::Response;
-
-constexpr std::size_t kSpareThreads = 8;
-constexpr std::size_t kMaxThreads = 512;  // Each connection has one.
 constexpr std::size_t kUnstreamedBytes = 4 << 20;
-constexpr std::chrono::seconds kPatience{60};
 // While the server reads the body, so that it leaves forms and uploads as they are.
 constexpr const char* kHiddenType = "X-Ocrmem-Content-Type";
-
-// Both SDKs read this shape.
-void refuse(Response& response, int status, std::string_view message) {
-  response.status = status;
-  response.set_content(
-      std::format(R"({{"type":"error","error":{{"type":"{}","message":"ocrmem: {}"}}}})",
-                  status < 500 ? "invalid_request_error" : "api_error",
-                  absl::StrReplaceAll(message, {{"\\", "\\\\"}, {"\"", "\\\""}})),
-      "application/json");
-}
-
-bool is_loopback(std::string_view host) {
-  if (const std::size_t colon = host.rfind(':');
-      colon != std::string_view::npos &&
-      std::ranges::all_of(host.substr(colon + 1), absl::ascii_isdigit))
-    host = host.substr(0, colon);
-  return host == "127.0.0.1" || absl::EqualsIgnoreCase(host, "localhost") || host == "[::1]";
-}
 
 // Those of one connection, and our own.
 bool is_hop_header(std::string_view name) {
@@ -50,13 +25,6 @@ bool is_hop_header(std::string_view name) {
     if (lower == own) return true;
   }
   return lower.starts_with("proxy-") || lower.starts_with("x-ocrmem-");
-}
-
-// The first part of the path, which it takes off.
-std::string_view take_part(std::string_view& target) {
-  const std::string_view part = target.substr(1, target.find_first_of("/?", 1) - 1);
-  target.remove_prefix(1 + part.size());
-  return part;
 }
 
 std::optional<Preparation> preparation_for(const Request& request) {
@@ -87,22 +55,20 @@ Conversation conversation_of(const Request& request, std::string scope) {
 
 class Gateway {
  public:
-  Gateway(const Context& context, const GatewayOptions& options, const Log& log,
-          std::stop_token stop)
+  Gateway(const Context& context, const GatewayOptions& options, const Log& log)
       : context_(context),
         options_(options),
         log_(log),
-        stop_(std::move(stop)),
+
         recorder_(context, log) {}
 
   // Before the body is read.
   bool admit(Request& request, Response& response) const {
-    const std::string origin = request.get_header_value("Origin");
+    const std::string& token = options_.listening.token;
     std::string_view target = request.target;
-    if (!is_loopback(request.get_header_value("Host")) ||
-        (request.has_header("Origin") && origin != "http://" + request.get_header_value("Host"))) {
-      refuse(response, 403, "this gateway serves only programs on its own machine");
-    } else if (!take_token(target) && !is_token(request.get_header_value("x-ocrmem-token"))) {
+    if (!admit_local(request, response)) return false;
+    if (!take_token(target, token) &&
+        !is_same_token(request.get_header_value("x-ocrmem-token"), token)) {
       refuse(response, 401, "use the whole base URL that ocrmem serve printed");
     } else if (request.has_header("Sec-WebSocket-Key")) {
       refuse(response, 426, "use HTTP, not WebSocket");
@@ -116,13 +82,13 @@ class Gateway {
         request.headers.emplace(kHiddenType, type.mapped());
       return true;
     }
-    response.set_header("Connection", "close");
+
     return false;
   }
 
   void relay(const Request& request, Response& response) {
     std::string_view target = request.target;
-    take_token(target);
+    take_token(target, options_.listening.token);
     std::string scope = request.get_header_value("x-ocrmem-scope", options_.scope.c_str());
     if (target.starts_with("/scopes/")) {
       take_part(target);
@@ -149,7 +115,7 @@ class Gateway {
     turn->exchange.emplace(
         Call{request.method, url_of(target), headers_of(request), std::move(body)},
         [this, is_closed = request.is_connection_closed] {
-          return !stop_.stop_requested() && !is_closed();
+          return !options_.listening.stop.stop_requested() && !is_closed();
         });
     turn->is_recorded = turn->prompt.history && preparation == Preparation::kStoreLater &&
                         turn->exchange->status() / 100 == 2;
@@ -163,18 +129,6 @@ class Gateway {
     std::string reply;
     bool is_recorded = false;
   };
-
-  bool is_token(std::string_view given) const {
-    return given.size() == options_.token.size() &&
-           CRYPTO_memcmp(given.data(), options_.token.data(), given.size()) == 0;
-  }
-
-  bool take_token(std::string_view& target) const {
-    std::string_view rest = target;
-    if (!target.starts_with('/') || !is_token(take_part(rest))) return false;
-    target = rest;
-    return true;
-  }
 
   // OpenAI's base URLs end in /v1, and Anthropic's do not. Either may be given.
   std::string url_of(std::string_view target) const {
@@ -236,49 +190,22 @@ class Gateway {
   const Context& context_;
   const GatewayOptions& options_;
   const Log& log_;
-  std::stop_token stop_;
+
   Recorder recorder_;
 };
 
 }  // namespace
 
-void serve_gateway(const Context& context, const GatewayOptions& options, const Log& log,
-                   const std::function<void(const std::string&)>& on_listening,
-                   const std::stop_token& stop) {
+void serve_gateway(const Context& context, const GatewayOptions& options, const Log& log) {
   curl_global_init(CURL_GLOBAL_DEFAULT);
-  Gateway gateway(context, options, log, stop);
+  Gateway gateway(context, options, log);
   httplib::Server server;
-  server.new_task_queue = [] { return new httplib::ThreadPool(kSpareThreads, kMaxThreads); };
-  server.set_tcp_nodelay(true)
-      .set_payload_max_length(kMaxRequestBytes)
-      .set_read_timeout(kPatience)
-      .set_write_timeout(kPatience);
-  // The default would let a second gateway share the port.
-  server.set_socket_options(
-      [](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
-  server.set_pre_routing_handler([&](const Request& request, Response& response) {
-    return gateway.admit(const_cast<Request&>(request), response)
-               ? httplib::Server::HandlerResponse::Unhandled
-               : httplib::Server::HandlerResponse::Handled;
-  });
   const httplib::Server::Handler relay = [&](const Request& request, Response& response) {
     gateway.relay(request, response);
   };
   server.Get(".*", relay).Post(".*", relay).Put(".*", relay).Patch(".*", relay).Delete(".*", relay);
-
-  constexpr const char* kHost = "127.0.0.1";
-  const int port = options.port == 0                          ? server.bind_to_any_port(kHost)
-                   : server.bind_to_port(kHost, options.port) ? options.port
-                                                              : -1;
-  if (port < 0)
-    throw Error(ErrorCode::kIo, std::format("port {} is taken, or not ours to use", options.port));
-  on_listening(std::format("http://{}:{}/{}", kHost, port, options.token));
-  const std::jthread listener([&] { server.listen_after_bind(); });
-  server.wait_until_ready();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait(lock, stop, [] { return false; });
-  server.stop();
+  listen(server, options.listening,
+         [&](Request& request, Response& response) { return gateway.admit(request, response); });
 }
 
 }  // namespace ocrmem::http

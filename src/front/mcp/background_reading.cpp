@@ -4,10 +4,13 @@
 #include <cstdio>
 #include <mutex>
 
+#include "front/setup/intake.h"
+
 namespace ocrmem::mcp {
 namespace {
 
 constexpr auto kPause = std::chrono::seconds(5);
+constexpr auto kLogPause = std::chrono::seconds(20);
 // An image that the engine failed on may cost it a minute each time.
 constexpr auto kRetryPause = std::chrono::hours(1);
 
@@ -38,6 +41,26 @@ std::jthread keep_reading_images(Store store, ReadImagesOptions options) {
         if (!stop.stop_requested() && last_fault != error.what()) complain(error.what());
         last_fault = error.what();
       }
+    }
+  });
+}
+
+std::jthread keep_following_logs(Store store, std::string bank, IntakeOptions options) {
+  return std::jthread([store = std::move(store), bank = std::move(bank),
+                       options = std::move(options)](const std::stop_token& stop) mutable {
+    // A long log that keeps growing is read whole each time.
+    constexpr int kRestPerWork = 20;
+    std::chrono::steady_clock::duration pause = kLogPause;
+    std::mutex mutex;
+    for (std::unique_lock lock(mutex); !stop.stop_requested();) {
+      std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
+      const auto start = std::chrono::steady_clock::now();
+      try {
+        setup::follow_logs(store, bank, options);
+      } catch (const std::exception& error) {
+        complain(error.what());
+      }
+      pause = kLogPause + kRestPerWork * (std::chrono::steady_clock::now() - start);
     }
   });
 }

@@ -91,7 +91,9 @@ Json reply_to_request(const Json& request, Tools& tools, const std::stop_token& 
 }  // namespace
 
 Json error_reply(const Json& id, int code, std::string_view message) {
-  return {{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", code}, {"message", message}}}};
+  Json reply = {{"jsonrpc", "2.0"}, {"error", {{"code", code}, {"message", message}}}};
+  if (!id.is_null()) reply["id"] = id;
+  return reply;
 }
 
 Json reply_to(const Json& message, Tools& tools, const std::stop_token& stop) {

@@ -8,14 +8,16 @@
 
 #include "front/left_over.h"
 #include "front/rule_lines.h"
+#include "front/search_lines.h"
 #include "ocrmem/guide.h"
 #include "wire/option_table.h"
 
 namespace ocrmem::mcp {
 namespace {
 
-// Clients cut a result at about 25,000 tokens.
-constexpr std::size_t kReadBytes = 20'000;
+// Some clients cut a reply at 20 KB, as JSON. The rest is for headings.
+constexpr std::size_t kReplyBytes = 19'500;
+constexpr std::size_t kReadBytes = 18'000;
 constexpr std::size_t kNeighbourBytes = 2'000;
 
 constexpr const char* kTools = R"([
@@ -35,7 +37,16 @@ constexpr const char* kTools = R"([
      "id": {"type": "string"}, "around": {"type": "integer", "minimum": 0, "maximum": 10, "description": "Steps on each side; by default 2"},
      "offset": {"type": "integer", "minimum": 0, "maximum": 67108864, "description": "The byte to start from, in a long step"}}},
    "annotations": {"readOnlyHint": true, "openWorldHint": false}},
-  {"name": "outline", "description": "An episode's task, its calls in order and its outcome.",
+  {"name": "grep", "description": "Find the stored lines that hold an exact text, such as a name or an error. The newest come back, under their steps' ids.",
+   "inputSchema": {"type": "object", "additionalProperties": false, "required": ["text"], "properties": {
+     "text": {"type": "string"}, "regex": {"type": "boolean"}, "ignore_case": {"type": "boolean"}, "episode": {"type": "string"},
+     "role": {"type": "string"}, "limit": {"type": "integer", "minimum": 0, "maximum": 1000, "description": "By default 40"}}},
+   "annotations": {"readOnlyHint": true, "openWorldHint": false}},
+  {"name": "history", "description": "The sessions that changed a file, and the requests behind each change.",
+   "inputSchema": {"type": "object", "additionalProperties": false, "required": ["path"], "properties": {
+     "path": {"type": "string", "description": "Best from the project's top"}}},
+   "annotations": {"readOnlyHint": true, "openWorldHint": false}},
+  {"name": "outline", "description": "An episode's requests, its calls in order, its last reply and its outcome.",
    "inputSchema": {"type": "object", "additionalProperties": false, "required": ["episode"], "properties": {
      "episode": {"type": "string"}, "budget": {"type": "integer", "minimum": 0, "maximum": 20000, "description": "In tokens"}}},
    "annotations": {"readOnlyHint": true, "openWorldHint": false}},
@@ -155,6 +166,38 @@ std::size_t whole_character(std::string_view text, std::size_t offset) {
   return offset;
 }
 
+std::size_t size_of(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace).size();
+}
+
+// Of the step `id` from `offset`, and of its neighbours, so many eighths of what may be shown.
+std::string parts_of(std::span<const Step> steps, const std::string& id, std::size_t offset,
+                     std::size_t eighths) {
+  const std::size_t share = std::min(kNeighbourBytes, kReadBytes / 2 / steps.size());
+  std::size_t own = kReadBytes;
+  for (const Step& step : steps) own -= step.id == id ? 0 : std::min(share, step.text.size());
+  std::vector<Hit> parts;
+  std::string rest;
+  for (const Step& step : steps) {
+    const std::size_t begin = whole_character(step.text, step.id == id ? offset : 0);
+    const std::size_t end =
+        whole_character(step.text, begin + (step.id == id ? own : share) * eighths / 8);
+    if (end < step.text.size())
+      rest += std::format("Step {} goes on from offset {}.\n", step.id, end);
+    parts.push_back({.step = step.id,
+                     .episode = step.episode,
+                     .role = step.role,
+                     .time = step.time,
+                     .begin = begin,
+                     .end = end,
+                     .text = step.text.substr(begin, end - begin),
+                     .sequence = std::ssize(parts),
+                     .tool = step.tool,
+                     .is_error = step.is_error});
+  }
+  return to_block(parts) + rest;
+}
+
 }  // namespace
 
 const Json& Tools::list() {
@@ -174,14 +217,16 @@ std::optional<Json> Tools::call(const std::string& name, const Json& arguments,
     if (name == "show_page") return show_page(arguments, stop);
     if (name == "episodes") return episodes(arguments);
     if (name == "rules") return rules(arguments);
+    if (name == "grep") return grep(arguments);
+    if (name == "history") return history(arguments);
     if (name == "brief")
       return text_result(
           Guide(bank_, {.scope = defaults_.scope, .asker = defaults_.asker}).brief().text);
     if (name == "forget") return forget(arguments);
     if (name == "recall") return text_result(answer_of(recall(arguments, false, stop)));
     const int budget = defaults_.budget_tokens.value_or(OutlineOptions().budget_tokens);
-    const Selection outline = bank_.outline(arguments["episode"].get<std::string>(),
-                                            {defaults_.scope, arguments.value("budget", budget)});
+    const Selection outline =
+        bank_.outline(episode_in(arguments), {defaults_.scope, arguments.value("budget", budget)});
     return text_result(with_omissions(outline.text, outline.omitted));
   } catch (const std::exception& error) {
     Json result = text_result(error.what());
@@ -212,6 +257,8 @@ Recall Tools::recall(const Json& arguments, bool keep_pages, const std::stop_tok
   Query query =
       query_from_json(arguments.dump(), {.text = arguments["query"], .options = defaults_});
   query.options.keep_pages = keep_pages;
+  if (arguments.contains("episode") && query.options.filter.episode != defaults_.asker)
+    query.options.filter.episode = episode_in(arguments);
   if (keep_pages) query.options.min_confidence = 0;
   query.options.stop = stop;
   return answer(bank_, query);
@@ -221,27 +268,60 @@ Json Tools::read(const Json& arguments) const {
   const std::string id =
       bank_.store().around(defaults_.scope, arguments["id"].get<std::string>(), 0, 0).front().id;
   const int around = arguments.value("around", 2);
-  std::vector<Hit> parts;
-  std::string rest;
-  for (const Step& step : bank_.store().around(defaults_.scope, id, around, around)) {
-    const std::size_t begin =
-        whole_character(step.text, step.id == id ? arguments.value("offset", 0) : 0);
-    const std::size_t end =
-        whole_character(step.text, begin + (step.id == id ? kReadBytes : kNeighbourBytes));
-    if (end < step.text.size())
-      rest += std::format("Step {} goes on from offset {}.\n", step.id, end);
-    parts.push_back({.step = step.id,
-                     .episode = step.episode,
-                     .role = step.role,
-                     .time = step.time,
-                     .begin = begin,
-                     .end = end,
-                     .text = step.text.substr(begin, end - begin),
-                     .sequence = std::ssize(parts),
-                     .tool = step.tool,
-                     .is_error = step.is_error});
+  const std::vector<Step> steps = bank_.store().around(defaults_.scope, id, around, around);
+  for (std::size_t eighths = 8;; --eighths) {
+    Json result = text_result(parts_of(steps, id, arguments.value("offset", 0), eighths));
+    if (eighths == 1 || size_of(result) <= kReplyBytes) return result;
   }
-  return text_result(to_block(parts) + rest);
+}
+
+std::string Tools::episode_in(const Json& arguments) const {
+  return bank_.store().episode_named(defaults_.scope, arguments["episode"].get<std::string>());
+}
+
+Json Tools::grep(const Json& arguments) const {
+  GrepOptions options{.scope = defaults_.scope,
+                      .regex = arguments.value("regex", false),
+                      .ignore_case = arguments.value("ignore_case", false),
+                      .newest_first = true};
+  if (arguments.contains("episode")) options.filter.episode = episode_in(arguments);
+  if (arguments.contains("role")) options.filter.roles.push_back(arguments["role"]);
+  std::size_t room = arguments.value("limit", 40);
+  std::vector<Hit> lines;
+  std::size_t bytes = 0;
+  bool has_more = false;
+  ocrmem::grep(
+      bank_.store(), arguments["text"].get<std::string>(), options, [&](const GrepMatch& match) {
+        constexpr std::size_t kHeadingBytes = 80;
+        bytes +=
+            size_of(Json(match.text + match.step + match.episode + match.tool)) + kHeadingBytes;
+        has_more = room-- == 0 || bytes > kReadBytes;
+        if (has_more) return false;
+        const bool is_same_step = !lines.empty() && lines.back().step == match.step;
+        lines.push_back(
+            {.step = match.step,
+             .episode = match.episode,
+             .role = match.role,
+             .time = match.time,
+             .begin = match.begin,
+             .end = match.begin + match.text.size(),
+             .text = match.text,
+             .sequence = is_same_step ? lines.back().sequence : INT32_MAX - std::ssize(lines),
+             .tool = match.tool});
+        return true;
+      });
+  return text_result(to_block(lines) + (has_more ? "Older matches are left out." : ""));
+}
+
+Json Tools::history(const Json& arguments) const {
+  std::filesystem::path path = arguments["path"].get<std::string>();
+  // The project may have had another folder then.
+  if (path.native().starts_with(defaults_.scope + '/'))
+    path = path.lexically_relative(defaults_.scope);
+  std::string lines;
+  for (const FileChange& change : file_history(bank_.store(), path.string(), {defaults_.scope}))
+    lines += lines_of(change);
+  return text_result(lines);
 }
 
 Json Tools::episodes(const Json& arguments) const {
@@ -249,7 +329,7 @@ Json Tools::episodes(const Json& arguments) const {
   options.scope = defaults_.scope;
   std::vector<EpisodeSummary> summaries = bank_.store().summarise_episodes(options);
   std::string lines;
-  for (; !summaries.empty() && lines.size() < kReadBytes; summaries.pop_back())
+  for (; !summaries.empty() && size_of(Json(lines)) < kReadBytes; summaries.pop_back())
     lines += to_json(summaries.back()) + '\n';
   if (!summaries.empty())
     lines += std::format("{} older ones are left out; set until.", summaries.size());

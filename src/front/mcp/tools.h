@@ -26,6 +26,9 @@ class Tools {
   Recall recall(const Json& arguments, bool keep_pages, const std::stop_token& stop) const;
   Json read(const Json& arguments) const;
   Json episodes(const Json& arguments) const;
+  Json grep(const Json& arguments) const;
+  Json history(const Json& arguments) const;
+  std::string episode_in(const Json& arguments) const;
   Json show_page(const Json& arguments, const std::stop_token& stop) const;
   Json rules(const Json& arguments);
   Json forget(const Json& arguments);

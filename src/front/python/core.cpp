@@ -209,11 +209,12 @@ void bind_history(nb::class_<MemoryBank>& bank_class) {
           [](const MemoryBank& bank, Name scope, Maybe episode, Maybe after, std::size_t limit,
              Maybe role, Maybe tool, Maybe since, Maybe until, std::optional<bool> failed,
              const std::vector<std::string>& where) {
-            Filter filter{.episode = episode,
-                          .since = time_of(since),
-                          .until = time_of(until),
-                          .failed = failed,
-                          .where = where};
+            Filter filter{
+                .episode = episode,
+                .since = time_of(since),
+                .until = until ? std::optional(parse_end_of_period(*until)) : std::nullopt,
+                .failed = failed,
+                .where = where};
             if (role) filter.roles = {*role};
             if (tool) filter.tools = {*tool};
             return lines_of(bank.store().list({scope, filter, after, limit}));

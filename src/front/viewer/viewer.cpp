@@ -1,11 +1,12 @@
 #include "front/viewer/viewer.h"
 
 #include <absl/strings/escaping.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <format>
 #include <map>
+
+#include "front/viewer/html.h"
 
 namespace ocrmem::viewer {
 namespace {
@@ -33,16 +34,6 @@ mark { background: #bdecc9 }
 :target { outline: 2px solid #f5b400 }
 </style>
 )";
-
-// A parser would drop a NUL, and turn a carriage return into a line feed.
-std::string escaped(std::string_view text) {
-  return absl::StrReplaceAll(text, {{"&", "&amp;"},
-                                    {"<", "&lt;"},
-                                    {">", "&gt;"},
-                                    {"\"", "&quot;"},
-                                    {"\r", "&#13;"},
-                                    {{"\0", 1}, "␀"}});
-}
 
 // The parser drops the first line break.
 std::string preformatted(std::string_view html, std::string_view id) {

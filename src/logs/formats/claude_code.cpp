@@ -29,6 +29,14 @@ std::string episode_of(const Json& record) {
   return session + "/" + (record.contains("agentId") ? text_of(record["agentId"]) : "sidechain");
 }
 
+// The harness starts sub-agents with this word only to fill a cache.
+bool is_warm_up(const Json& record) {
+  const Json& content = member(member(record, "message"), "content");
+  return member(record, "type") == "user" &&
+         (content.is_array() && content.size() == 1 ? member(content[0], "text") : content) ==
+             "Warmup";
+}
+
 void read_record_steps(const Json& record, Transcript& transcript) {
   const std::string_view type = string_member(record, "type");
   const Json& message = member(record, "message");
@@ -57,6 +65,12 @@ class ClaudeCodeReader final : public LogReader {
   void read(const Json& record) override {
     const std::string_view type = string_member(record, "type");
     const std::string episode = episode_of(record);
+    if (!has_prompt_ && is_warm_up(record)) warm_up_ = episode;
+    if (type == "user" && episode == warm_up_ && member(record, "isSidechain") != true &&
+        !is_warm_up(record))
+      warm_up_.reset();
+    if (episode == warm_up_) return transcript().skip("warm-up");
+    has_prompt_ |= type == "user";
     if (type == "assistant" || (!episode.empty() && episode != episode_)) finish();
     transcript().expect_hook();
     if (!episode.empty())
@@ -75,9 +89,7 @@ class ClaudeCodeReader final : public LogReader {
              transcript().capture([&] { read_record_steps(record, transcript()); }))) {
       place.add(step.role).add(step.text);
       if (!uuid.empty()) step.id = place.short_id();
-      if (claude_code::is_own_tool(step.tool)) {
-        transcript().skip("use of ocrmem");
-      } else if (step.call_id.empty()) {
+      if (step.call_id.empty()) {
         add_message(std::move(step), type == "attachment");
       } else {
         add_call_or_result(std::move(step));
@@ -191,6 +203,8 @@ class ClaudeCodeReader final : public LogReader {
   };
 
   std::string episode_;
+  std::optional<std::string> warm_up_;  // That episode.
+  bool has_prompt_ = false;
   std::vector<Queued> queue_;
   std::vector<Step> absorbed_;  // Held while a record of their own may still come.
   std::multiset<std::string> stored_from_queue_;

@@ -7,6 +7,7 @@
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/message.h"
 #include "logs/formats/shared/wrappers.h"
+#include "logs/own_output.h"
 
 namespace ocrmem {
 namespace {
@@ -72,7 +73,11 @@ class CodexReader final : public LogReader {
  private:
   static inline const Json kNoError;
 
-  void read_item(const Json& item) {
+  void read_item(Json item) {
+    if (const std::string name =
+            text_of(member(item, "namespace")) + "__" + text_of(member(item, "name"));
+        is_own_tool(name))
+      item["name"] = name;
     for (Step& step :
          part_from_wrappers(transcript().capture([&] { read_message(item, transcript()); }))) {
       Entry entry{std::move(step)};

@@ -38,6 +38,7 @@ void read_copilot_record(const Json& record, Transcript& transcript) {
   transcript.set_record(text_of(member(record, "id")));
   read_time(member(record, "timestamp"), transcript);
   if (type == "session.start") {
+    transcript.expect_hook();  // It runs those in a project's settings for Claude Code.
     transcript.set_session(text_of(member(data, "sessionId")));
     transcript.set_folder(string_member(member(data, "context"), "cwd"));
   } else if (type == "user.message") {

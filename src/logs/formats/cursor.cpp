@@ -1,6 +1,7 @@
 #include "logs/formats/formats.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/dialects.h"
+#include "logs/formats/shared/folders.h"
 
 namespace ocrmem {
 namespace {
@@ -20,8 +21,13 @@ void read_cursor_record(const Json& record, Transcript& transcript) {
                        transcript);
 }
 
+std::unique_ptr<LogReader> open_cursor(Transcript& transcript) {
+  transcript.set_folder(folder_of_cursor_log(transcript.path()));
+  return read_each<read_cursor_record>(transcript);
+}
+
 }  // namespace
 
-const Format kCursor{is_cursor_record, read_each<read_cursor_record>, true};
+const Format kCursor{is_cursor_record, open_cursor, true};
 
 }  // namespace ocrmem

@@ -6,6 +6,7 @@
 #include "logs/formats/formats.h"
 #include "logs/formats/shared/content.h"
 #include "logs/formats/shared/dialects.h"
+#include "logs/formats/shared/folders.h"
 #include "logs/formats/shared/parts.h"
 
 namespace ocrmem {
@@ -85,6 +86,7 @@ class GeminiCliReader final : public LogReader {
       finish();
       transcript().next_run();
       transcript().set_session(session_ = session);
+      transcript().set_folder(folder_of_gemini_log(transcript().path()));
     }
     keep_all(member(header, "messages"));
     if (record.contains("type")) keep(record);

@@ -91,6 +91,24 @@ void Session::put_note(const NoteKey& key, std::string_view name, std::string_vi
        key.scope, key.episode, key.kind, name, value);
 }
 
+std::vector<Fact> Session::facts(std::optional<std::int64_t> owner) {
+  return facts_from(query("SELECT * FROM fact WHERE owner BETWEEN $1 AND $2 ORDER BY 1, 2, 3",
+                          owner.value_or(INT64_MIN), owner.value_or(INT64_MAX)));
+}
+
+void Session::put_facts(std::span<const Fact> facts) {
+  for (const auto& [owner, kind, name, value] : facts) {
+    send(
+        "INSERT INTO fact VALUES ($1, $2, $3, $4) ON CONFLICT (owner, kind, name) DO UPDATE SET "
+        "value = $4",
+        owner, kind, name, value);
+  }
+}
+
+void Session::drop_facts(std::int64_t owner, std::string_view kind) {
+  send("DELETE FROM fact WHERE owner = $1 AND kind = $2", owner, kind);
+}
+
 std::map<std::int64_t, Retention> Session::retentions() {
   std::map<std::int64_t, Retention> all;
   for (Rows rows = query("SELECT owner, scope, seconds FROM retention"); rows.next();)

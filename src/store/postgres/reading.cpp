@@ -81,13 +81,13 @@ std::vector<StoredEpisode> Session::episodes(std::string_view scope,
   std::vector<StoredEpisode> episodes;
   for (Rows rows = query(
            std::format(
-               "SELECT name, ended, outcome, session, (SELECT key FROM step"
+               "SELECT name, ended, outcome, session, agent, (SELECT key FROM step"
                "  WHERE episode BETWEEN number AND number ORDER BY episode DESC, key DESC LIMIT 1)"
                " FROM episode WHERE scope = {} AND ($2 IS NULL OR name = $2) ORDER BY number + 0",
                kNamedScope),
            scope, name);
        rows.next();) {
-    episodes.push_back({episode_in(rows), rows.number(4)});
+    episodes.push_back({episode_in(rows), rows.number(5)});
   }
   return episodes;
 }
@@ -96,7 +96,7 @@ std::vector<DatedEpisode> Session::latest_episodes(std::string_view scope, std::
                                                    std::int64_t limit) {
   std::vector<DatedEpisode> episodes;
   for (Rows rows = query(std::format(R"(
-           SELECT name, ended, outcome, session, key, coalesce((SELECT time FROM step
+           SELECT name, ended, outcome, session, agent, key, coalesce((SELECT time FROM step
                WHERE episode BETWEEN number AND number AND time IS NOT NULL
                ORDER BY episode DESC, time DESC LIMIT 1), stored) AS last
            FROM episode, LATERAL (SELECT key, stored FROM step
@@ -106,7 +106,7 @@ std::vector<DatedEpisode> Session::latest_episodes(std::string_view scope, std::
                                      kNamedScope),
                          scope, start, limit);
        rows.next();) {
-    episodes.push_back({episode_in(rows), rows.number(4), *time_from(rows.number(5))});
+    episodes.push_back({episode_in(rows), rows.number(5), *time_from(rows.number(6))});
   }
   return episodes;
 }
@@ -115,7 +115,7 @@ std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& op
                                                         std::int64_t request_bytes) {
   std::vector<EpisodeSummary> summaries;
   for (Rows rows = query(std::format(R"(
-           SELECT name, ended, outcome, session, first, last, steps, bytes,
+           SELECT name, ended, outcome, session, agent, first, last, steps, bytes,
              (SELECT substring(text FOR $5::integer) FROM step WHERE key = request)
            FROM (SELECT * FROM episode WHERE scope = {} AND ($4 IS NULL OR (ended AND outcome = $4))
              AND ($2 IS NULL OR number = (SELECT step.episode FROM step
@@ -131,9 +131,9 @@ std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& op
                          options.scope, time_value(options.since), time_value(options.until),
                          options.outcome, request_bytes);
        rows.next();) {
-    summaries.push_back({episode_in(rows), time_from(rows.optional_number(4)),
-                         time_from(rows.optional_number(5)), rows.number(6), rows.number(7),
-                         rows.string(8)});
+    summaries.push_back({episode_in(rows), time_from(rows.optional_number(5)),
+                         time_from(rows.optional_number(6)), rows.number(7), rows.number(8),
+                         rows.string(9)});
   }
 
   return summaries;

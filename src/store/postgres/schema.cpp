@@ -60,7 +60,7 @@ INSERT INTO setting VALUES ('format', 2), ('layout', 3), ('removed', 0), ('erase
 // With the time now, which earlier steps and tombstones are taken to have. No row is rewritten.
 constexpr std::string_view kFormat2To3 = R"(
 LOCK TABLE setting;
-ALTER TABLE episode ADD session bytea NOT NULL DEFAULT '';
+ALTER TABLE episode ADD session bytea NOT NULL DEFAULT '', ADD agent bytea NOT NULL DEFAULT '';
 ALTER TABLE step ADD stored bigint NOT NULL DEFAULT {0};
 CREATE INDEX step_by_time ON step(episode, time) WHERE time IS NOT NULL;
 CREATE INDEX step_by_storing ON step((key >> 32), stored) WHERE time IS NULL;
@@ -72,13 +72,14 @@ CREATE TABLE landmark(digest bigint, thread bigint, owner bigint NOT NULL, PRIMA
 CREATE TABLE note(
   scope bigint, episode bytea, kind bytea, name bytea, value bytea NOT NULL,
   PRIMARY KEY(scope, episode, kind, name));
+CREATE TABLE fact(owner bigint, kind bytea, name bytea, value bytea NOT NULL, PRIMARY KEY(owner, kind, name));
 INSERT INTO setting SELECT 'migrated', {0} FROM scope LIMIT 1;
 UPDATE setting SET value = 3 WHERE name = 'format';
 
 -- Each role may do with the new tables what it may do with the steps.
 FOR item IN SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role
     FROM pg_class, aclexplode(relacl) WHERE oid = 'step'::regclass LOOP
-  EXECUTE format('GRANT %s ON landmark, note TO %s', item.privilege_type, item.role);
+  EXECUTE format('GRANT %s ON landmark, note, fact TO %s', item.privilege_type, item.role);
 END LOOP;
 
 -- Uncompressed, so that a part of a text is read without the rest. Without statistics, so that no

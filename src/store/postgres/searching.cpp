@@ -104,6 +104,28 @@ std::string Session::shapes(std::int64_t after_key, std::int64_t last) {
   return ShapePacker::pack(query(shapes_between("$1", "$2"), after_key, last));
 }
 
+std::vector<std::int64_t> Session::scan(const TextScan& texts) {
+  constexpr std::int64_t kTextsAtOnce = 256;
+  std::vector<std::int64_t> keys;
+  if (!texts.literals.empty()) {
+    for (Rows rows = query(
+             "SELECT key FROM step WHERE key > $1 AND key <= $2 AND EXISTS"
+             " (SELECT FROM unnest($3) literal WHERE position(literal IN text) > 0) ORDER BY key",
+             texts.after_key, texts.last_key, Strings::of(texts.literals));
+         rows.next();)
+      keys.push_back(rows.number(0));
+    return keys;
+  }
+  for (std::int64_t after = texts.after_key; after < texts.last_key; after += kTextsAtOnce) {
+    for (Rows rows = query("SELECT key, text FROM step WHERE key > $1 AND key <= $2 ORDER BY key",
+                           after, std::min(after + kTextsAtOnce, texts.last_key));
+         rows.next();) {
+      if (texts.test(rows.bytes(1))) keys.push_back(rows.number(0));
+    }
+  }
+  return keys;
+}
+
 Excerpts Session::excerpts(std::span<const SegmentAddress> segments, Opening opening) {
   std::map<std::int64_t, int> is_cut;  // By step: whether a segment starts inside its opening.
   for (const SegmentAddress& segment : segments)

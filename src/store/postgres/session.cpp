@@ -54,11 +54,12 @@ void Session::begin() {
 std::string Session::as_if_migrated(const std::string& statement) const {
   if (connection_.format == kFormatVersion || statement.starts_with("SET")) return statement;
   return std::format(R"(WITH
-      episode AS NOT MATERIALIZED (SELECT *, ''::bytea AS session FROM ocrmem.episode),
+      episode AS NOT MATERIALIZED (SELECT *, ''::bytea AS session, ''::bytea AS agent FROM ocrmem.episode),
       step AS NOT MATERIALIZED (SELECT *, {0} AS stored FROM ocrmem.step),
       tombstone AS NOT MATERIALIZED (SELECT *, NULL::bigint AS thread, 0 AS content, 0 AS call, {0} AS time, 0 AS key
         FROM ocrmem.tombstone),
       retention AS (SELECT *, ''::bytea AS scope FROM ocrmem.retention),
+      fact AS (SELECT 0 AS owner, ''::bytea AS kind, ''::bytea AS name, ''::bytea AS value WHERE false),
       landmark AS (SELECT 0 AS digest, 0 AS thread, 0 AS owner WHERE false) {1})",
                      *time_value(time_now()), statement);
 }

@@ -34,8 +34,8 @@ class Server final : public Storage {
     run_writer(scopes, work);
   }
 
-  void write_at_length(std::string_view scope, const std::function<void(Writer&)>& work) override {
-    run_writer({&scope, 1}, work, Session::Kind::kLongWrite);
+  void write_at_length(Scopes scopes, const std::function<void(Writer&)>& work) override {
+    run_writer(scopes, work, Session::Kind::kLongWrite);
   }
 
   void write_if_possible(std::string_view scope, const std::function<void(Writer&)>& work) override

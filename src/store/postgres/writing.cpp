@@ -53,6 +53,13 @@ void Session::save_scopes(std::span<const ScopeState> scopes) {
   }
 }
 
+void Session::rename_scope(std::int64_t scope, std::string_view name,
+                           std::span<const Checksum> checksums) {
+  send("UPDATE scope SET name = $1, revision = revision + 1 WHERE number = $2", name, scope);
+  send("UPDATE step SET checksum = value FROM unnest($1, $2) given(own, value) WHERE key = own",
+       Numbers::of(checksums, &Checksum::key), Numbers::of(checksums, &Checksum::value));
+}
+
 void Session::insert(std::span<const NewStep> steps) {
   while (!steps.empty()) {
     const std::span<const NewStep> some = take_some(steps);
@@ -153,11 +160,12 @@ void Session::prune(std::int64_t scope, std::span<const std::string> episodes) {
 }
 
 void Session::join_sessions(std::span<const Membership> members) {
-  for (const auto& [scope, episode, session] : members) {
-    send(std::format(
-             "UPDATE episode SET session = $3 WHERE scope = {} AND name = $2 AND session <> $3",
-             kNamedScope),
-         scope, episode, session);
+  for (const auto& [scope, episode, session, agent] : members) {
+    send(std::format(R"(
+        UPDATE episode SET session = coalesce(nullif($3, ''), session), agent = coalesce(nullif($4, ''), agent)
+        WHERE scope = {} AND name = $2 AND ($3 NOT IN ('', session) OR $4 NOT IN ('', agent)))",
+                     kNamedScope),
+         scope, episode, session, agent);
   }
 }
 

@@ -83,6 +83,21 @@ void Session::put_note(const NoteKey& key, std::string_view name, std::string_vi
                   name, Blob{value});
 }
 
+std::vector<Fact> Session::facts(std::optional<std::int64_t> owner) {
+  return facts_from(
+      connection_.query("SELECT * FROM fact WHERE owner BETWEEN ? AND ? ORDER BY 1, 2, 3",
+                        owner.value_or(INT64_MIN), owner.value_or(INT64_MAX)));
+}
+
+void Session::put_facts(std::span<const Fact> facts) {
+  for (const auto& [owner, kind, name, value] : facts)
+    connection_.run("INSERT OR REPLACE INTO fact VALUES(?, ?, ?, ?)", owner, kind, name, value);
+}
+
+void Session::drop_facts(std::int64_t owner, std::string_view kind) {
+  connection_.run("DELETE FROM fact WHERE owner = ? AND kind = ?", owner, kind);
+}
+
 std::map<std::int64_t, Retention> Session::retentions() {
   std::map<std::int64_t, Retention> all;
   for (Rows rows = connection_.query("SELECT owner, scope, seconds FROM retention"); rows.next();)

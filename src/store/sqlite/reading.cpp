@@ -97,13 +97,14 @@ ScopeState Session::scope(std::string_view name) {
 std::vector<StoredEpisode> Session::episodes(std::string_view scope,
                                              std::optional<std::string_view> name) {
   std::vector<StoredEpisode> episodes;
-  for (Rows rows = connection_.query("SELECT name, ended, outcome, session, (SELECT max(key) FROM "
-                                     "step WHERE step.episode = number)"
-                                     " FROM episode WHERE scope = ?1 AND name BETWEEN coalesce(?2, "
-                                     "'') AND coalesce(?2, x'') ORDER BY +number",
-                                     scope_number(scope), name);
+  for (Rows rows =
+           connection_.query("SELECT name, ended, outcome, session, agent, (SELECT max(key) FROM "
+                             "step WHERE step.episode = number)"
+                             " FROM episode WHERE scope = ?1 AND name BETWEEN coalesce(?2, "
+                             "'') AND coalesce(?2, x'') ORDER BY +number",
+                             scope_number(scope), name);
        rows.next();) {
-    episodes.push_back({episode_in(rows), rows.number(4)});
+    episodes.push_back({episode_in(rows), rows.number(5)});
   }
   return episodes;
 }
@@ -112,7 +113,7 @@ std::vector<DatedEpisode> Session::latest_episodes(std::string_view scope, std::
                                                    std::int64_t limit) {
   std::vector<DatedEpisode> episodes;
   for (Rows rows = connection_.query(R"(
-           SELECT name, ended, outcome, session, (SELECT max(key) FROM step WHERE episode = number), last
+           SELECT name, ended, outcome, session, agent, (SELECT max(key) FROM step WHERE episode = number), last
            FROM (SELECT *, coalesce((SELECT max(time) FROM step WHERE episode = number AND time IS NOT NULL),
                (SELECT stored FROM step WHERE episode = number ORDER BY key DESC LIMIT 1)) AS last
              FROM episode WHERE scope = ?1 AND name >= ?2 AND name < ?2 || x'FF'
@@ -120,7 +121,7 @@ std::vector<DatedEpisode> Session::latest_episodes(std::string_view scope, std::
            ORDER BY last DESC, number DESC)",
                                      scope_number(scope), start, limit);
        rows.next();) {
-    episodes.push_back({episode_in(rows), rows.number(4), *time_from(rows.number(5))});
+    episodes.push_back({episode_in(rows), rows.number(5), *time_from(rows.number(6))});
   }
   return episodes;
 }
@@ -131,7 +132,7 @@ std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& op
   std::vector<EpisodeSummary> summaries;
   for (
       Rows rows = connection_.query(
-          R"(SELECT name, ended, outcome, session, min(time), max(time), count(*), sum(length(text)),
+          R"(SELECT name, ended, outcome, session, agent, min(time), max(time), count(*), sum(length(text)),
              min(iif(role IN ('user', 'brief'), key, NULL))
            FROM episode CROSS JOIN step ON step.episode = number CROSS JOIN body ON body.step = key
            WHERE scope = ?1 AND (?4 IS NULL OR (ended AND outcome = ?4))
@@ -142,9 +143,9 @@ std::vector<EpisodeSummary> Session::summarise_episodes(const EpisodeOptions& op
           scope_number(options.scope), time_value(options.since), time_value(options.until),
           options.outcome, horizon(options.scope));
       rows.next();) {
-    summaries.push_back({episode_in(rows), time_from(rows.optional_number(4)),
-                         time_from(rows.optional_number(5)), rows.number(6), rows.number(7),
-                         rows.is_null(8) ? "" : texts.read(rows.number(8), 0, request_bytes)});
+    summaries.push_back({episode_in(rows), time_from(rows.optional_number(5)),
+                         time_from(rows.optional_number(6)), rows.number(7), rows.number(8),
+                         rows.is_null(9) ? "" : texts.read(rows.number(9), 0, request_bytes)});
   }
 
   return summaries;

@@ -58,6 +58,7 @@ PRAGMA user_version=2;
 // With the time now, which earlier steps and tombstones are taken to have. No row is rewritten.
 constexpr std::string_view kFormat2To3 = R"(
 ALTER TABLE episode ADD COLUMN session TEXT NOT NULL DEFAULT '';
+ALTER TABLE episode ADD COLUMN agent TEXT NOT NULL DEFAULT '';
 ALTER TABLE step ADD COLUMN stored INTEGER NOT NULL DEFAULT {0};
 CREATE INDEX step_by_time ON step(episode, time) WHERE time IS NOT NULL;
 CREATE INDEX step_by_storing ON step(key >> 32, stored) WHERE time IS NULL;
@@ -73,6 +74,8 @@ CREATE TABLE landmark(
 CREATE TABLE note(
   scope INTEGER, episode TEXT, kind TEXT, name TEXT, value BLOB NOT NULL,
   PRIMARY KEY(scope, episode, kind, name)) WITHOUT ROWID;
+CREATE TABLE fact(
+  owner INTEGER, kind TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY(owner, kind, name)) WITHOUT ROWID;
 INSERT INTO setting SELECT 'migrated', {0} FROM scope LIMIT 1;
 PRAGMA user_version=3;
 )";
@@ -86,12 +89,13 @@ CREATE TEMP TABLE shape(key, steps);
 CREATE TEMP TABLE blank_image(scope, name);
 )";
 constexpr std::string_view kAsIf3 = R"(
-CREATE TEMP VIEW episode AS SELECT *, '' AS session FROM main.episode;
+CREATE TEMP VIEW episode AS SELECT *, '' AS session, '' AS agent FROM main.episode;
 CREATE TEMP VIEW step AS SELECT *, {0} AS stored FROM main.step;
 CREATE TEMP VIEW tombstone AS SELECT digest, {1} AS owner, NULL AS thread, 0 AS content, 0 AS call,
   {0} AS time, 0 AS key FROM main.tombstone;
 CREATE TEMP VIEW IF NOT EXISTS retention AS SELECT *, '' AS scope FROM main.retention;
 CREATE TEMP TABLE landmark(digest, thread, owner);
+CREATE TEMP TABLE fact(owner, kind, name, value);
 CREATE TEMP TABLE note(scope, episode, kind, name, value);
 )";
 

@@ -122,6 +122,16 @@ std::vector<std::vector<std::string>> Session::terms_starting(std::int64_t /*sco
   return lists;
 }
 
+std::vector<std::int64_t> Session::scan(const TextScan& texts) {
+  std::vector<std::int64_t> keys;
+  for (Rows rows = connection_.query("SELECT text, step FROM body WHERE step > ? AND step <= ?",
+                                     texts.after_key, texts.last_key);
+       rows.next();) {
+    if (texts.test(rows.bytes(0))) keys.push_back(rows.number(1));
+  }
+  return keys;
+}
+
 Excerpts Session::excerpts(std::span<const SegmentAddress> segments, Opening opening) {
   BlobReader texts(connection_, "body", "text");
   Excerpts excerpts;

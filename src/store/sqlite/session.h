@@ -35,6 +35,9 @@ class Session final : public Writer {
   Legacy legacy(std::string_view scope) override;
   std::map<std::string, std::string> notes(const NoteKey& key) override;
   std::map<std::int64_t, Retention> retentions() override;
+  std::vector<Fact> facts(std::optional<std::int64_t> owner) override;
+  void put_facts(std::span<const Fact> facts) override;
+  void drop_facts(std::int64_t owner, std::string_view kind) override;
   void bury(std::span<const Tombstone> tombstones) override;
   void unbury(std::span<const std::int64_t> digests) override;
   void put_landmarks(std::span<const Landmark> landmarks) override;
@@ -43,6 +46,7 @@ class Session final : public Writer {
 
   // In searching.cpp.
   Survey survey(const SurveyRequest& request) override;
+  std::vector<std::int64_t> scan(const TextScan& texts) override;
   std::string shapes(std::int64_t after_key, std::int64_t last) override;
   std::vector<std::vector<TermCount>> postings(std::int64_t scope, std::uint32_t newest,
                                                std::span<const TermRequest> terms) override;
@@ -55,6 +59,8 @@ class Session final : public Writer {
   // In writing.cpp.
   std::vector<ScopeState> make_scopes(std::span<const std::string_view> names) override;
   void save_scopes(std::span<const ScopeState> scopes) override;
+  void rename_scope(std::int64_t scope, std::string_view name,
+                    std::span<const Checksum> checksums) override;
   void insert(std::span<const NewStep> steps) override;
   void insert_derived(std::span<const NewStep> steps) override;
   void put_shapes(std::int64_t key, std::string_view pack) override;

@@ -75,8 +75,7 @@ class File final : public Storage {
     });
   }
 
-  void write_at_length(std::string_view /*scope*/,
-                       const std::function<void(Writer&)>& work) override {
+  void write_at_length(Scopes /*scopes*/, const std::function<void(Writer&)>& work) override {
     run_writer(std::nullopt, [&](Connection& connection) {
       const UpkeepSign sign(connection);
       Session session(connection);

@@ -40,6 +40,14 @@ void Session::save_scopes(std::span<const ScopeState> scopes) {
   }
 }
 
+void Session::rename_scope(std::int64_t scope, std::string_view name,
+                           std::span<const Checksum> checksums) {
+  connection_.run("UPDATE scope SET name = ?, revision = revision + 1 WHERE number = ?", name,
+                  scope);
+  for (const auto& [key, value] : checksums)
+    connection_.run("UPDATE step SET checksum = ? WHERE key = ?", value, key);
+}
+
 void Session::insert(std::span<const NewStep> steps) {
   for (const NewStep& each : steps) {
     const Step& step = *each.step;
@@ -124,10 +132,11 @@ void Session::prune(std::int64_t scope, std::span<const std::string> episodes) {
 }
 
 void Session::join_sessions(std::span<const Membership> members) {
-  for (const auto& [scope, episode, session] : members) {
+  for (const auto& [scope, episode, session, agent] : members) {
     connection_.run(
-        "UPDATE episode SET session = ?1 WHERE scope = ?2 AND name = ?3 AND session <> ?1", session,
-        scope_number(scope), episode);
+        "UPDATE episode SET session = iif(?1 = '', session, ?1), agent = iif(?2 = '', agent, ?2)"
+        " WHERE scope = ?3 AND name = ?4 AND (?1 NOT IN ('', session) OR ?2 NOT IN ('', agent))",
+        session, agent, scope_number(scope), episode);
   }
 }
 

@@ -23,7 +23,7 @@ def test_the_official_client_with_the_documented_settings(tmp_path, mode, versio
     async def talk():
         async with mcp.Client(mcp.stdio_client(server), mode=mode) as client:
             assert client.protocol_version == version
-            assert len((await client.list_tools()).tools) == 9
+            assert len((await client.list_tools()).tools) == 11
             await client.call_tool("remember", {"text": "locker 52", "id": "a"})
             assert (
                 "locker 52"

@@ -85,6 +85,7 @@ class Episode:
     ended: bool
     outcome: str
     session: str = ""  # Its own name, unless it is a part of another's.
+    agent: str = ""  # Such as codex, if a hook or a log's format told.
 
 
 def _parse(kind: type[_Record], line: str) -> _Record:

@@ -8,9 +8,6 @@
 // What Claude Code's hook and the reader of its transcripts must agree on.
 namespace ocrmem::claude_code {
 
-// Calls of our own MCP server are not history.
-inline bool is_own_tool(std::string_view tool) { return tool.starts_with("mcp__ocrmem__"); }
-
 inline constexpr std::string_view kRejection =
     "The user doesn't want to proceed with this tool use.";
 // Where the user's own reason starts, in the result of a call that they rejected. An MCP server

@@ -28,7 +28,7 @@ bool is_wrapper_tag(std::string_view tag) {
       "skill user_action goal_context hook_prompt recommended_plugins collaboration_mode "
       "codex_internal_context app-context skills_instructions permissions INSTRUCTIONS "
       // Cursor, Droid, Gemini CLI and Grok
-      "session_context user_info system_reminder attached_files git_status "
+      "hook_context session_context user_info system_reminder attached_files git_status "
       "open_and_recently_viewed_files timestamp "
       "system-notification "
       // Antigravity

@@ -1,0 +1,69 @@
+#include <absl/strings/escaping.h>
+
+#include <array>
+
+#include "base/fields.h"
+#include "base/utf8.h"
+#include "ocrmem/json.h"
+
+namespace ocrmem {
+
+namespace {
+
+Json text_of_time(std::optional<Time> time) { return time ? Json(format_time(*time)) : Json(); }
+
+}  // namespace
+
+std::string to_json(const GrepMatch& match) {
+  Json record = {{"step", match.step},
+                 {"episode", match.episode},
+                 {"role", match.role},
+                 {"tool", match.tool},
+                 {"time", text_of_time(match.time)},
+                 {"line", match.line},
+                 {"begin", match.begin},
+                 {"end", match.begin + match.text.size()},
+                 {"text", match.text},
+                 {"match_begin", match.match_begin},
+                 {"match_end", match.match_end}};
+  if (!is_utf8(match.text)) record["text_base64"] = absl::Base64Escape(match.text);
+  return dump_json(record);
+}
+
+std::string to_json(const FileChange& change) {
+  return dump_json({{"episode", change.episode.name},
+                    {"agent", change.episode.agent},
+                    {"time", text_of_time(change.time)},
+                    {"path", change.path},
+                    {"calls", change.calls},
+                    {"request_step", change.request_step},
+                    {"request", change.request}});
+}
+
+std::string to_json(const EpisodeSummary& summary) {
+  return dump_json({{"episode", summary.episode.name},
+                    {"first", text_of_time(summary.first)},
+                    {"last", text_of_time(summary.last)},
+                    {"steps", summary.steps},
+                    {"text_bytes", summary.text_bytes},
+                    {"request", summary.request},
+                    {"ended", summary.episode.ended},
+                    {"outcome", summary.episode.outcome},
+                    {"session", summary.episode.session.empty() ? summary.episode.name
+                                                                : summary.episode.session},
+                    {"agent", summary.episode.agent}});
+}
+
+EpisodeOptions episode_options_from_json(std::string_view json) {
+  constexpr auto kFields = std::to_array<std::string_view>({"scope", "since", "until", "outcome"});
+  const Json record = parse_json(json);
+  field::require_object(record);
+  if (const std::vector<std::string> unknown = field::unknown_keys(record, kFields);
+      !unknown.empty())
+    throw Error(ErrorCode::kInvalidArgument, "there is no option " + quote(unknown.front()));
+  return {field::name(record, "scope").value_or(EpisodeOptions().scope),
+          field::time(record, "since", parse_time_or_age),
+          field::time(record, "until", parse_end_of_period), field::name(record, "outcome")};
+}
+
+}  // namespace ocrmem
