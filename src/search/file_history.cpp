@@ -11,6 +11,7 @@
 #include "store/shapes.h"
 #include "store/steps.h"
 #include "store/terms.h"
+#include "store/unescaped.h"
 
 namespace ocrmem {
 namespace {
@@ -72,13 +73,17 @@ class History {
       : reader_(reader), path_(path), options_(options) {}
 
   std::vector<FileChange> read() && {
-    std::vector<std::uint32_t> counts = candidate_calls(reader_, options_.scope, path_.filename());
+    const std::string name = path_.filename();
+    std::vector<std::uint32_t> counts = candidate_calls(reader_, options_.scope, name);
     while (!counts.empty() && changes_.size() <= options_.limit) {
       const auto first = counts.end() - std::min(kCallsReadAtOnce, counts.size());
-      for (const StoredStep& call : reader_.steps({.scope = options_.scope,
-                                                   .counts = {{first, counts.end()}},
-                                                   .newest_first = true,
-                                                   .detail = StepQuery::Detail::kWhole}))
+      for (const StoredStep& call : reader_.steps(
+               {.scope = options_.scope,
+                .counts = {{first, counts.end()}},
+                .holding = escaped_forms(name).size() == 1 ? std::optional<std::string_view>(name)
+                                                           : std::nullopt,
+                .newest_first = true,
+                .detail = StepQuery::Detail::kWhole}))
         consider(call);
       counts.erase(first, counts.end());
     }

@@ -17,6 +17,7 @@ namespace ocrmem {
 namespace {
 
 constexpr std::size_t kBytesAround = 160;
+constexpr std::size_t kLongestCompiled = 64;
 constexpr std::size_t kLongestMatchShown = 2000;
 constexpr std::int64_t kStepsInScan = 16'384;
 constexpr std::size_t kScanThreads = 4;
@@ -38,10 +39,13 @@ class Matcher {
     if (text.size() > kMaxQueryBytes)
       throw Error(ErrorCode::kLimitExceeded, "the text to search for is over the limit of 64 KiB");
     if (!options.regex) literals_ = escaped_forms(text);
-    if (!options.regex && !options.ignore_case) return;
+    // A compiled pattern is the quicker, but its worst case grows with its length.
+    if (!options.regex && !options.ignore_case &&
+        (text.size() > kLongestCompiled || !is_utf8(text)))
+      return;
     pattern_.emplace((options.ignore_case ? "(*ANYCRLF)(?mi)" : "(*ANYCRLF)(?m)") +
                      (options.regex ? std::string(text) : expression_for(literals_)));
-    literals_.clear();
+    if (options.ignore_case) literals_.clear();
   }
 
   std::span<const std::string> literals() const { return literals_; }

@@ -22,7 +22,8 @@ class HomeTest : public testing::Test {
                {"HOME=" + (root_ / "home").string(), "PATH=" + (root_ / "bin").string()},
                root_ / folder};
     for (const char* name : {"CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME",
-                             "XDG_CONFIG_HOME", "XDG_DATA_HOME"})
+                             "COPILOT_HOME", "CURSOR_CONFIG_DIR", "GEMINI_CLI_HOME",
+                             "PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME"})
       own.variables.push_back(std::string(name) + '=');
     return own;
   }

@@ -15,6 +15,10 @@ PAGES = [
     ROOT / "CHANGELOG.md",
     *sorted(ROOT.glob("docs/*.md")),
 ]
+# So that no command reaches the settings of whoever runs the tests.
+NO_AGENTS = dict.fromkeys(
+    re.findall(r'folder_named_by\("(\w+)"', (ROOT / "src/front/setup/agents.cpp").read_text()), ""
+) | {"CLAUDE_PROJECT_DIR": ""}
 
 
 def examples_in(page):
@@ -32,12 +36,7 @@ def make_home(folder):
 
 
 def run(command, home):
-    variables = os.environ | {
-        "HOME": str(home),
-        "TZ": "UTC",
-        "CLAUDE_PROJECT_DIR": "",
-        "CLAUDE_CONFIG_DIR": "",
-    }
+    variables = os.environ | NO_AGENTS | {"HOME": str(home), "TZ": "UTC"}
     variables.pop("OCRMEM_BANK", None)
     printed = subprocess.run(
         f"exec 2>&1; {command}", shell=True, cwd=home, env=variables, capture_output=True, text=True

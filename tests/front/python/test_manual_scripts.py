@@ -13,7 +13,7 @@ import subprocess
 
 import pytest
 import stand_ins
-from test_manual import PAGES, ROOT, make_home
+from test_manual import NO_AGENTS, PAGES, ROOT, make_home
 
 BUILD = pathlib.Path(shutil.which("ocrmem")).parents[1]
 TRAIN = ROOT.parent / "shared/data"
@@ -91,7 +91,7 @@ def test_each_script_runs(block, request, tmp_path):
     if kind != os.environ.get("OCRMEM_SLOW"):
         pytest.skip(f"it runs where OCRMEM_SLOW is {kind}")
     fill_home(tmp_path)
-    variables = os.environ | {"CLAUDE_PROJECT_DIR": "", "NO_PROXY": "127.0.0.1,localhost"}
+    variables = os.environ | NO_AGENTS | {"NO_PROXY": "127.0.0.1,localhost"}
     variables.pop("OCRMEM_BANK", None)
     if kind is None:
         variables["HOME"] = str(tmp_path)
