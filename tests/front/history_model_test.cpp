@@ -56,7 +56,7 @@ class HistoryModel : public CliTest, public testing::WithParamInterface<int> {
     Message& message = say(talk);
     send(talk, {{"hook_event_name", "UserPromptSubmit"},
                 {"prompt", message.text},
-                {"prompt_id", "p"},
+                {"prompt_id", std::to_string(++prompts_)},
                 {"timestamp", time_of(message)}});
     if (!talk.is_forgotten) message.fate = kStored;
   }
@@ -173,6 +173,7 @@ class HistoryModel : public CliTest, public testing::WithParamInterface<int> {
                                       {"red", "chat", false},
                                       {"blue", "chat", false},
                                       {"red", "other", false}};
+  int prompts_ = 0;
 };
 
 INSTANTIATE_TEST_SUITE_P(Seeds, HistoryModel, testing::Range(1, 4));

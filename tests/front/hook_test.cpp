@@ -255,7 +255,8 @@ TEST_F(Hook, ASubAgentsCompactionIsNotTheSessions) {
   prompt("find locker 52");
   EXPECT_EQ(send("SessionStart", {{"source", "compact"}, {"agent_id", "a1"}}), "");
   EXPECT_EQ(prompt("which locker?"), "");
-  EXPECT_THAT(Store::open(path_).episodes(scope()), ElementsAre(Episode{"s1"}));
+  EXPECT_THAT(Store::open(path_).episodes(scope()),
+              ElementsAre(Episode{.name = "s1", .agent = "claude-code"}));
 }
 
 TEST_F(Hook, TakesHalfAnEmojiAndAHugeObject) {

@@ -57,7 +57,8 @@ TEST_F(Formats, ClaudeCode) {
                                    R"(assistant Bash: {"command":"ls"})", "tool Bash: \x1b[1ma.txt",
                                    "brief: Dig deeper", "summary: Listed."));
   EXPECT_THAT(store_.episodes("default"),
-              ElementsAre(Episode{"s-1"}, Episode{.name = "s-1/a7", .session = "s-1"}));
+              ElementsAre(Episode{.name = "s-1", .agent = "claude-code"},
+                          Episode{.name = "s-1/a7", .session = "s-1", .agent = "claude-code"}));
   EXPECT_EQ(store_.list().at(0).time, parse_time("2031-03-01T10:00:01Z"));
 }
 

@@ -156,7 +156,8 @@ TEST_F(Sessions, AnOutputThatWasSavedBesideTheLogIsItsCallsResult) {
   EXPECT_THAT(store_.list({.filter = {.roles = {"tool"}}}),
               ElementsAre(Field(&Step::text, output), Field(&Step::text, "named otherwise"),
                           Field(&Step::text, outside)));
-  EXPECT_THAT(store_.episodes("default"), ElementsAre(Episode{"a"}));
+  EXPECT_THAT(store_.episodes("default"),
+              ElementsAre(Episode{.name = "a", .agent = "claude-code"}));
 }
 
 TEST_F(Sessions, LogsOfOneNameInDifferentFoldersAreDifferentEpisodes) {

@@ -126,7 +126,7 @@ TEST_F(Upkeep, ChangedTextIsNeverReturned) {
     if (is_rebuilt) store_.rebuild();
     EXPECT_TRUE(fails(ErrorCode::kDamaged, "\"sum\"", [&] { store_.get("default", "sum"); }));
     EXPECT_TRUE(fails(ErrorCode::kDamaged, "\"sum\"", [&] { store_.list(); }));
-    EXPECT_TRUE(fails(ErrorCode::kDamaged, "\"paid-call\"", [&] { bank_.outline("run"); }));
+    EXPECT_TRUE(fails(ErrorCode::kDamaged, "\"sum\"", [&] { bank_.outline("run"); }));
     EXPECT_THAT(store_.check(), SizeIs(2));
 
     const Outcome written = run({"export"});

@@ -154,15 +154,15 @@ void store_event_steps(Storage& bank, const std::string& scope, const std::strin
   }
   if (prepared.empty()) return;
   // Two settings files may each run the hook.
-  const NoteKey latest{scope, episode, "latest events"};
+  const NoteKey latest{scope, episode, "latest event"};
   const bool may_repeat = event.contains("prompt_id") && !event.contains("tool_name");
   const std::string digest = may_repeat ? Digest().add(dump_json(event)).hex() : "";
   bool has_replaced = false;
   bank.write({{scope}}, [&](Writer& writer) {
-    if (may_repeat && writer.notes(latest)[told.name] == digest) return;
+    if (may_repeat && writer.notes(latest)[""] == digest) return;
     has_replaced =
         add_prepared(writer, prepared, {.revive = false}, bank.options().mask_secrets).has_replaced;
-    if (may_repeat) writer.put_note(latest, told.name, digest);
+    if (may_repeat) writer.put_note(latest, "", digest);
   });
   if (has_replaced) bank.erase_soon();
 }
