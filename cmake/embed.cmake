@@ -7,19 +7,8 @@ function(embed file header name)
     CONTENT "#pragma once\ninline constexpr unsigned char ${name}[] = {${bytes}};\n")
 endfunction()
 
-# Compiles the main font into the library, so that a page is the same on every machine.
-find_file(OCRMEM_FONT SourceCodePro-Regular.ttf
-  PATHS ${CMAKE_PREFIX_PATH} /usr/share /usr/local/share
-  PATH_SUFFIXES fonts fonts/truetype fonts/TTF fonts/adobe-source-code-pro
-  DOC "Source Code Pro Regular" REQUIRED)
-
-file(SHA256 ${OCRMEM_FONT} font_hash)
-if(NOT font_hash STREQUAL "f144137f557805c7327fc4b14d1d730f6e1822e0124170251ff1bcd723a693f1")
-  message(WARNING "${OCRMEM_FONT} is not the release that the shipped locator was taught to read "
-    "(conda-forge's font-ttf-source-code-pro 2.038). If the tests fail, use that one or train anew.")
-endif()
-
-embed(${OCRMEM_FONT} main_font.h kMainFont)
+# The shipped locator was taught to read this release of the font, 2.038.
+embed(${PROJECT_SOURCE_DIR}/fonts/SourceCodePro-Regular.ttf main_font.h kMainFont)
 
 # The ranker is compiled in as numbers, since parsing them would take a sixteenth of a first recall.
 set(ranker_file ${PROJECT_SOURCE_DIR}/models/ranker.json)

@@ -1,4 +1,4 @@
-# Builds with the compiler and libraries of environment.yml, and installs them first if need be.
+# Builds with the compiler and libraries of environments/, and installs them first if need be.
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH ocrmem_root)
 execute_process(COMMAND ${ocrmem_root}/run setup COMMAND_ERROR_IS_FATAL ANY)
 set(OCRMEM_ENVIRONMENT ${ocrmem_root}/.env)

@@ -11,7 +11,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${bin_to_lib}")
+if(APPLE)
+  set(own_folder @loader_path)
+  add_link_options(LINKER:-dead_strip_dylibs)
+else()
+  set(own_folder $ORIGIN)
+  add_link_options(LINKER:--as-needed)
+endif()
+list(APPEND CMAKE_INSTALL_RPATH ${own_folder} ${own_folder}/${bin_to_lib})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # CMake pads a path that it must rewrite with empty entries, which mean the working directory.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
@@ -25,7 +32,6 @@ endforeach()
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${OCRMEM_WERROR})
-add_link_options(LINKER:--as-needed)
 find_package(Threads REQUIRED)
 link_libraries($<BUILD_INTERFACE:Threads::Threads>)
 
@@ -42,4 +48,19 @@ function(add_units target)
     target_sources(${target} PRIVATE ${sources})
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
   endforeach()
+endfunction()
+
+# On macOS, hidden visibility is enough.
+function(export_only_ours target)
+  if(NOT APPLE)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  endif()
+endfunction()
+
+# add_module(NAME SOURCE...): a library that src/base/module.h loads.
+function(add_module name)
+  add_library(ocrmem_${name} MODULE ${ARGN})
+  target_include_directories(ocrmem_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  export_only_ours(ocrmem_${name})
+  install(TARGETS ocrmem_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()

@@ -1,6 +1,3 @@
-find_package(CLI11 2.3 REQUIRED)
-find_package(cpr REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
 add_compile_options(-O0)
 
 add_executable(embed embed.cpp)
@@ -13,8 +10,10 @@ add_library(agent_loop STATIC agent_loop.cpp depot.cpp)
 target_include_directories(agent_loop PUBLIC .)
 target_link_libraries(agent_loop PUBLIC ocrmem::ocrmem nlohmann_json::nlohmann_json)
 
-add_executable(agent agent.cpp)
-target_link_libraries(agent PRIVATE agent_loop CLI11::CLI11 cpr::cpr)
+if(with_HTTP AND OCRMEM_BUILD_COMMAND)
+  add_executable(agent agent.cpp)
+  target_link_libraries(agent PRIVATE agent_loop CLI11::CLI11 CURL::libcurl)
+endif()
 
 add_executable(demo demo.cpp)
 target_link_libraries(demo PRIVATE agent_loop)

@@ -1,33 +1,52 @@
 // Runs the reference loop on the depot task, with a model behind an OpenAI-compatible endpoint.
-#include <cpr/cpr.h>
+#include <curl/curl.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <format>
 #include <iostream>
+#include <memory>
 
 #include "agent_loop.h"
 #include "depot.h"
 
 namespace {
 
+std::string post(const std::string& url, const std::string& body, const char* key) {
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
+      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
+  const curl_write_callback append = [](char* bytes, std::size_t, std::size_t size, void* text) {
+    static_cast<std::string*>(text)->append(bytes, size);
+    return size;
+  };
+  std::string reply;
+  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(curl.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+  curl_easy_setopt(curl.get(), CURLOPT_XOAUTH2_BEARER, key);
+  curl_easy_setopt(curl.get(), CURLOPT_POSTFIELDS, body.c_str());
+  curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT, 300L);
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, append);
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply);
+  if (const CURLcode code = curl_easy_perform(curl.get())) reply = curl_easy_strerror(code);
+  long status = 0;
+  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  if (status != 200) throw std::runtime_error(std::format("{}: {}", url, reply));
+  return reply;
+}
+
 Model chat_endpoint(const std::string& url, const std::string& name, std::string key_variable) {
   if (key_variable.empty() && url.starts_with("https://api.openai.com/"))
     key_variable = "OPENAI_API_KEY";
-  cpr::Header headers{{"Content-Type", "application/json"}};
-  if (const char* key = std::getenv(key_variable.c_str())) {
-    headers["Authorization"] = std::string("Bearer ") + key;
-  }
+  const char* key = std::getenv(key_variable.c_str());
   return [=](const Json& messages, const Json& tools) {
     const Json request = {
         {"model", name}, {"messages", messages}, {"tools", tools}, {"parallel_tool_calls", false}};
-    const cpr::Response response =
-        cpr::Post(cpr::Url(url + "/chat/completions"), headers, cpr::Body(request.dump()),
-                  cpr::Timeout(std::chrono::minutes(5)));
-    if (response.status_code != 200) {
-      throw std::runtime_error(std::format("{}: {}{}", url, response.error.message, response.text));
-    }
-    return Json::parse(response.text).at("choices").at(0).at("message");
+    return Json::parse(post(url + "/chat/completions", request.dump(), key))
+        .at("choices")
+        .at(0)
+        .at("message");
   };
 }
 

@@ -43,6 +43,8 @@ def copy_licences(environment: pathlib.Path, names: set[str], folder: pathlib.Pa
         texts = pathlib.Path(package["link"]["source"], "info/licenses")
         if texts.exists():
             shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True)
+    shutil.copytree(environment / "share/licenses/opencv4", folder / "opencv", dirs_exist_ok=True)
+    lines.append("opencv, linked into libocrmem_images.so: Apache-2.0\n")
     (folder / "README").write_text("".join(lines))
 
 
@@ -54,12 +56,13 @@ def main() -> None:
     args = parser.parse_args()
     source, lib = args.environment / "lib", args.prefix / "lib"
     patchelf = args.environment / "bin/patchelf"
+    [strip] = args.environment.glob("bin/*-conda-linux-gnu-strip")
 
     pending = [f for f in [*lib.glob("*.so*"), *args.prefix.glob("bin/*")] if not f.is_symlink()]
     copied = set()
     while pending:
         file = pending.pop()
-        output_of(args.environment / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", file)
+        output_of(strip, "--strip-unneeded", file)
         forget_environment(args.environment, file)
         changes = ["--set-soname", file.name] if "-ocrmem.so" in file.name else []
         for needed in output_of(patchelf, "--print-needed", file).split():
@@ -76,6 +79,8 @@ def main() -> None:
         if args.torch and "ocrmem_torch" in file.name:
             search += f":$ORIGIN/{args.torch}"
         output_of(patchelf, "--set-rpath", search, file)
+    for config in lib.glob("cmake/ocrmem/ocrmem-config.cmake"):  # It has a runtime of its own now.
+        config.write_text(config.read_text().splitlines()[0] + "\n")
     copy_licences(args.environment, copied, args.prefix / "share/ocrmem/licences")
 
 

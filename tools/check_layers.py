@@ -16,9 +16,9 @@ LAYERS = {
     "search": "file_history",
     "recall": "recall selection",
     "bank": "memory_bank",
-    "wire": "json",
     "logs": "logs projects",
     "agent": "context guide hook_event rules",
+    "wire": "json",
     "lab": "evaluation training",
     "front": "ocrmem",
 }
@@ -37,7 +37,11 @@ TORCH_BORDER = {
 # What the front ends share. These headers show only the public API.
 WIRE = {
     "base/certificates.h",
+    "base/module.h",
+    "base/platform.h",
     "wire/checked_json.h",
+    "wire/lines.h",
+    "wire/operations.h",
     "wire/option_table.h",
 }
 # These use other tables than a bank's in SQLite. All else reaches a bank through store/storage.h.

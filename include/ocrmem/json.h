@@ -23,17 +23,8 @@ OCRMEM_API std::string to_json(const EpisodeSummary& summary);
 OCRMEM_API std::string to_json(const GrepMatch& match);
 OCRMEM_API std::string to_json(const FileChange& change);
 
-// The fields are scope, since, until and outcome.
-OCRMEM_API EpisodeOptions episode_options_from_json(std::string_view json);
-
-// The text, with the other fields of the native format.
-OCRMEM_API Step step_from_json(std::string_view fields, std::string_view text);
-
 // The fields are named after the command's flags. docs/c.md lists them.
 OCRMEM_API BankOptions bank_options_from_json(std::string_view json);
-
-// Any hits as a block for a prompt, with no choice made among them.
-OCRMEM_API std::string to_block(std::span<const Hit> hits);
 
 struct Query {
   std::string text{};
@@ -50,8 +41,9 @@ OCRMEM_API Recall answer(const MemoryBank& bank, const Query& query);
 // A field that looks like a slip for one of ours is an Error.
 OCRMEM_API Query query_from_json(std::string_view json, const Query& defaults = {});
 
-// Reads a query a line, whose fields override `defaults`. An Error names the line and the cause.
-OCRMEM_API std::vector<Query> read_queries(std::istream& stream, const std::string& name,
-                                           const Query& defaults = {});
+// Reads a query a line, whose fields override `defaults`, and gives each to `use` as soon as it has
+// come. An Error names the line and the cause.
+OCRMEM_API void read_queries(std::istream& stream, const std::string& name, const Query& defaults,
+                             const std::function<void(Query)>& use);
 
 }  // namespace ocrmem

@@ -42,6 +42,9 @@ struct ImportOptions {
   // Takes the place of `scope` and `project`. Given a session's project, it returns the scope, or
   // an empty one to leave the session out. So are those whose project is unknown.
   std::function<std::string(const std::string& project)> route{};
+  // For a log that is not trusted beyond its scope. What an export carries of forgotten steps is
+  // hashes, which could stand for another scope's, so it is left out.
+  bool only_steps = false;
 };
 
 struct ImportReport {

@@ -38,6 +38,10 @@ OCRMEM_API const char* ocrmem_last_error(void);
 OCRMEM_API ocrmem_status ocrmem_open(const char* path, const char* options, ocrmem_bank** bank);
 OCRMEM_API void ocrmem_close(ocrmem_bank* bank);
 
+/* Any operation that docs/http.md lists. The result's text is its member "text", if it has one. */
+OCRMEM_API ocrmem_status ocrmem_call(ocrmem_bank* bank, const char* operation,
+                                     const char* arguments, ocrmem_result** result);
+
 /* `text` is any bytes. The result's text is the step's id. `result` may be NULL. */
 OCRMEM_API ocrmem_status ocrmem_add(ocrmem_bank* bank, const char* text, size_t size,
                                     const char* fields, ocrmem_result** result);

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,5 +64,8 @@ struct Selection {
   std::vector<Hit> hits{};     // Best first.
   std::vector<Hit> omitted{};  // Cut by the budget. Those that would only fill it are not named.
 };
+
+// Any hits as a block for a prompt, with no choice made among them.
+OCRMEM_API std::string to_block(std::span<const Hit> hits);
 
 }  // namespace ocrmem

@@ -27,8 +27,8 @@ std::ifstream open_file(const std::filesystem::path& path) {
   return file;
 }
 
-LineReader::LineReader(std::istream& stream, std::string name)
-    : stream_(stream), name_(std::move(name)), buffer_(read_chunk()) {
+LineReader::LineReader(std::istream& stream, std::string name, Pace pace)
+    : stream_(stream), name_(std::move(name)), pace_(pace), buffer_(read_chunk()) {
   UErrorCode status = U_ZERO_ERROR;
   int mark = 0;
   const char* encoding =
@@ -73,7 +73,9 @@ Error LineReader::error_at(std::size_t line, const Error& cause) const {
 
 std::string LineReader::read_chunk() {
   std::string chunk(kChunkBytes, '\0');
-  stream_.read(chunk.data(), kChunkBytes);
+  if (pace_ == Pace::kInChunks || stream_.peek() == EOF ||
+      stream_.readsome(chunk.data(), kChunkBytes) == 0)
+    stream_.read(chunk.data(), kChunkBytes);
   if (stream_.bad()) throw Error(ErrorCode::kIo, name_ + ": cannot be read");
   chunk.resize(stream_.gcount());
   return chunk;

@@ -20,7 +20,9 @@ std::ifstream open_file(const std::filesystem::path& path);
 // passed on as they are.
 class LineReader {
  public:
-  LineReader(std::istream& stream, std::string name);
+  enum class Pace : std::uint8_t { kInChunks, kAsItComes };
+
+  LineReader(std::istream& stream, std::string name, Pace pace = Pace::kInChunks);
 
   // Appends the next line with its line break, which is LF, CRLF or CR. False at the end.
   // Throws if that makes the text longer than `max_bytes`.
@@ -43,6 +45,7 @@ class LineReader {
 
   std::istream& stream_;
   std::string name_;
+  Pace pace_;
   icu::LocalUConverterPointer converter_;
   std::string buffer_;
   std::size_t offset_ = 0;

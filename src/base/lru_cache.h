@@ -31,11 +31,16 @@ class LruCache {
     if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second->value;
     entries_.push_front({key, value, cost});
     by_key_[key] = entries_.begin();
-    for (total_ += cost; total_ > capacity_; entries_.pop_back()) {
-      total_ -= entries_.back().cost;
-      by_key_.erase(entries_.back().key);
-    }
+    total_ += cost;
+    trim();
     return value;
+  }
+
+  void set_cost(const std::string& key, std::size_t cost) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = by_key_.find(key); found != by_key_.end())
+      total_ += cost - std::exchange(found->second->cost, cost);
+    trim();
   }
 
   void erase(const std::string& key) {
@@ -52,6 +57,13 @@ class LruCache {
     std::shared_ptr<Value> value;
     std::size_t cost;
   };
+
+  void trim() {
+    for (; total_ > capacity_; entries_.pop_back()) {
+      total_ -= entries_.back().cost;
+      by_key_.erase(entries_.back().key);
+    }
+  }
 
   std::mutex mutex_;
   std::size_t capacity_;

@@ -8,7 +8,8 @@
 #include <condition_variable>
 #include <format>
 
-#include "base/http.h"
+#include "base/environment.h"
+#include "base/web.h"
 
 namespace ocrmem {
 namespace {
@@ -17,14 +18,8 @@ using namespace std::chrono_literals;
 
 constexpr auto kLongestWait = 10min;
 
-bool may_pass(const cpr::Response& response) {
-  return response.error || response.status_code == 429 || response.status_code >= 500;
-}
-
-std::chrono::seconds wait_asked_of(cpr::Session& session) {
-  curl_off_t seconds = 0;
-  curl_easy_getinfo(session.GetCurlHolder()->handle, CURLINFO_RETRY_AFTER, &seconds);
-  return std::chrono::seconds(seconds);
+bool may_pass(const WebReply& reply) {
+  return !reply.failure.empty() || reply.status == 429 || reply.status >= 500;
 }
 
 void pause_for(std::chrono::milliseconds pause, const std::stop_token& stop) {
@@ -95,25 +90,26 @@ Completion ChatEndpoint::complete(Extras wanted, const std::function<Json(Extras
 
 ChatEndpoint::Response ChatEndpoint::post(Json request, const std::stop_token& stop) const {
   request["model"] = options_.model;
-  const auto session = open_session(options_.url, key_);
-  session->SetHeader({{"Content-Type", "application/json"}});
-  session->SetBody(dump_json(request));
-  session->SetTimeout(options_.timeout);
-  session->SetRedirect(cpr::Redirect(false));  // Pages go only where they were told to.
-  session->SetProgressCallback({[&](auto...) { return !stop.stop_requested(); }});
+  // Pages go only where they were told to.
+  const WebRequest asking{.url = options_.url,
+                          .key = key_,
+                          .json = dump_json(request),
+                          .follows_redirects = false,
+                          .timeout = options_.timeout,
+                          .stop = stop};
   for (int attempt = 0;; ++attempt) {
-    cpr::Response response = session->Post();
+    WebReply response = module_of<Web>().fetch(asking);
     if (stop.stop_requested()) throw Error(ErrorCode::kCancelled, "the request was stopped");
     if (may_pass(response) && attempt < options_.retries) {
-      const std::chrono::seconds asked = wait_asked_of(*session);
+      const std::chrono::seconds asked = response.retry_after;
       if (asked > kLongestWait) {
-        fail(std::format("HTTP {}, and the server asks us to wait {} seconds", response.status_code,
+        fail(std::format("HTTP {}, and the server asks us to wait {} seconds", response.status,
                          asked.count()));
       }
       pause_for(asked > 0s ? asked : 250ms * (1 << std::min(attempt, 8)), stop);
       continue;
     }
-    if (!response.error && response.status_code == 200) {
+    if (response.failure.empty() && response.status == 200) {
       try {
         return {.reply = parse_json(response.text)};
       } catch (const Error& error) {
@@ -121,9 +117,9 @@ ChatEndpoint::Response ChatEndpoint::post(Json request, const std::stop_token& s
       }
     }
     if (!key_.empty()) absl::StrReplaceAll({{key_, "[key]"}}, &response.text);
-    if (response.status_code == 400 || response.status_code == 403 || response.status_code == 422)
+    if (response.status == 400 || response.status == 403 || response.status == 422)
       return {.refusal = describe_failure(response)};
-    if (response.status_code == 401 && key_.empty())
+    if (response.status == 401 && key_.empty())
       fail(describe_failure(response) + " (no key was sent; name a variable that holds one)");
     fail(describe_failure(response));
   }

@@ -10,7 +10,6 @@
 #include "base/utf8.h"
 #include "logs/export_fields.h"
 #include "logs/formats/formats.h"
-#include "ocrmem/json.h"
 #include "store/facts.h"
 #include "store/migration.h"
 #include "store/steps.h"
@@ -55,6 +54,7 @@ void read_upkeep(const Json& record, const std::string& scope, Transcript& trans
   } else if (!seconds.is_null()) {
     transcript.ignore_field("retention_seconds");
   }
+  if (transcript.options().only_steps) upkeep = {.retentions = std::move(upkeep.retentions)};
   const std::optional<std::string> only = sole_scope(transcript.options());
   Upkeep& kept = transcript.upkeep();
   std::ranges::copy_if(upkeep.facts, std::back_inserter(kept.facts),
@@ -178,23 +178,6 @@ Step read_native_step(const Json& record, const Step& defaults) {
           .is_error = field::flag(record, "is_error").value_or(false),
           .meta = meta.is_null() ? "" : dump_json(meta),
           .images = read_images(record)};
-}
-
-std::string to_json(const Step& step) { return dump_json(json_of(step)); }
-
-Step step_from_json(std::string_view fields, std::string_view text) {
-  Json record = parse_json(fields);
-  field::require_object(record);
-  constexpr auto kOwnFields =
-      std::to_array<std::string_view>({"scope", "id", "episode", "role", "time", "tool", "call_id",
-                                       "is_error", "meta", "images", "replace"});
-  if (const std::vector<std::string> unknown = field::unknown_keys(record, kOwnFields);
-      !unknown.empty())
-    throw Error(ErrorCode::kInvalidArgument, "a step has no field " + quote(unknown.front()));
-  record["text"] = "";
-  Step step = read_native_step(record, {});
-  step.text = text;
-  return step;
 }
 
 }  // namespace ocrmem

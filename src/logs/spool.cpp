@@ -10,7 +10,7 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "logs/native.h"
-#include "ocrmem/json.h"
+
 #include "store/steps.h"
 #include "store/traces.h"
 #include "store/validation.h"
@@ -66,7 +66,8 @@ bool Spool::add(Entry entry, const std::string& origin, Masking masking, bool re
       " ON CONFLICT DO UPDATE SET run = ?1, origin = ?6, masking = ?7, record = ?13, text = ?14",
       static_cast<std::int64_t>(entry.run), step.scope, step.id, entry.id_is_ours ? 1 : 0,
       entry.alias, origin, static_cast<int>(masking), time_value(entry.stored), trace.content,
-      trace.call, time_value(trace.time), is_aside(step) ? 1 : 0, to_json(step), sql::Blob{text});
+      trace.call, time_value(trace.time), is_aside(step) ? 1 : 0, dump_json(json_of(step)),
+      sql::Blob{text});
   return true;
 }
 

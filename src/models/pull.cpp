@@ -7,8 +7,9 @@
 
 #include <format>
 
-#include "base/http.h"
+#include "base/environment.h"
 #include "base/line_reader.h"
+#include "base/web.h"
 #include "models/catalogue.h"
 #include "models/hub_cache.h"
 #include "ocrmem/experimental/models.h"
@@ -49,17 +50,17 @@ RemoteFile describe(const std::string& repository, const std::string& revision,
   const std::string endpoint = variable("HF_ENDPOINT", "https://huggingface.co");
   RemoteFile file{name, std::format("{}/{}/resolve/{}/{}", absl::StripSuffix(endpoint, "/"),
                                     repository, revision, name)};
-  cpr::Header headers;
+  std::map<std::string, std::string> headers;
   for (const bool follow : {false, true}) {
-    const auto session = open_session(file.url, hub_token());
-    session->SetRedirect(cpr::Redirect(follow));
-    session->SetAcceptEncoding({"identity"});
-    session->SetTimeout(std::chrono::minutes(5));
-    const cpr::Response response = session->Head();
-    if (response.error || response.status_code >= 400)
+    const WebReply response = module_of<Web>().fetch({.url = file.url,
+                                                      .key = hub_token(),
+                                                      .only_headers = true,
+                                                      .follows_redirects = follow,
+                                                      .timeout = std::chrono::minutes(5)});
+    if (!response.failure.empty() || response.status >= 400)
       throw Error(ErrorCode::kIo, file.url + ": " + describe_failure(response));
-    for (const auto& [key, value] : response.header) headers[key] = value;
-    if (response.status_code == 200 || headers.contains("x-linked-size")) break;
+    for (const auto& [key, value] : response.headers) headers[key] = value;
+    if (response.status == 200 || headers.contains("x-linked-size")) break;
   }
   file.commit = headers["x-repo-commit"];
   file.checksum = absl::StripPrefix(
@@ -92,27 +93,29 @@ bool has_checksum(const fs::path& path, const RemoteFile& remote) {
 }
 
 // Appends to `partial` what one request brings.
-cpr::Response fetch_rest(const RemoteFile& remote, const fs::path& partial,
-                         const PullOptions& options) {
+WebReply fetch_rest(const RemoteFile& remote, const fs::path& partial, const PullOptions& options) {
   std::ofstream file(partial, std::ios::binary | std::ios::app);
   std::uint64_t have = fs::file_size(partial);
-  const auto session = open_session(remote.url, hub_token());
-  session->SetAcceptEncoding({"identity"});
-  session->SetLowSpeed({1, std::chrono::minutes(5)});
-  if (have > 0) session->SetRange({static_cast<cpr::cpr_off_t>(have), std::nullopt});
-  session->SetProgressCallback({[&](auto...) { return !options.stop.stop_requested(); }});
   bool first = true;
-  cpr::Response response =
-      session->Download(cpr::WriteCallback([&](std::string_view bytes, std::intptr_t) {
-        long status = 0;
-        curl_easy_getinfo(session->GetCurlHolder()->handle, CURLINFO_RESPONSE_CODE, &status);
-        if (status >= 300) return true;
-        // A server may ignore the range.
-        if (std::exchange(first, false) && status == 200) fs::resize_file(partial, have = 0);
-        have += bytes.size();
-        if (options.on_progress) options.on_progress(remote.name, have, remote.size);
-        return have <= remote.size && (file << bytes).good();
-      }));
+  std::exception_ptr failure;
+  const auto keep = [&](long status, std::string_view bytes) {
+    if (status >= 300) return true;
+    try {
+      // A server may ignore the range.
+      if (std::exchange(first, false) && status == 200) fs::resize_file(partial, have = 0);
+      have += bytes.size();
+      if (options.on_progress) options.on_progress(remote.name, have, remote.size);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    return !failure && have <= remote.size && (file << bytes).good();
+  };
+  WebReply response = module_of<Web>().fetch({.url = remote.url,
+                                              .key = hub_token(),
+                                              .from_byte = have,
+                                              .stop = options.stop,
+                                              .on_body = keep});
+  if (failure) std::rethrow_exception(failure);
   if (!file.flush())
     throw Error(ErrorCode::kIo, partial.string() + ": cannot be written; is the disk full?");
   return response;
@@ -128,7 +131,7 @@ void download(const RemoteFile& remote, const fs::path& blob, const PullOptions&
       throw Error(ErrorCode::kIo, std::format("{}: no room for {} MB", blob.parent_path().string(),
                                               remote.size / 1'000'000));
     }
-    const cpr::Response response = fetch_rest(remote, partial, options);
+    const WebReply response = fetch_rest(remote, partial, options);
     if (options.stop.stop_requested())
       throw Error(ErrorCode::kCancelled, "the download was stopped; pull again to resume it");
     if (fs::file_size(partial) > before) attempts = 0;

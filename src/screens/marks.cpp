@@ -13,13 +13,6 @@ namespace {
 
 constexpr int kMarkPadding = 3;
 
-void paint(Raster& raster, std::int64_t x, std::int64_t y, std::uint8_t whiteness) {
-  if (x < 0 || y < 0 || x >= raster.width || y >= raster.height) return;
-  const std::size_t red = 3 * (y * raster.width + x);
-  raster.rgb[red] = 255;
-  raster.rgb[red + 1] = raster.rgb[red + 2] = whiteness;
-}
-
 // Padded, and then cut to the picture.
 Rect frame_around(const Rect& rect, const Raster& raster) {
   const auto within = [](std::int64_t value, int size) {
@@ -31,19 +24,6 @@ Rect frame_around(const Rect& rect, const Raster& raster) {
           within(std::int64_t{rect.y} + rect.height + kMarkPadding, raster.height) - y};
 }
 
-void draw_outline(const Rect& frame, Raster& raster) {
-  for (int inset = 0; inset < kFrameWidth; ++inset) {
-    for (int x = frame.x; x < frame.x + frame.width; ++x) {
-      paint(raster, x, frame.y + inset, 0);
-      paint(raster, x, frame.y + frame.height - 1 - inset, 0);
-    }
-    for (int y = frame.y; y < frame.y + frame.height; ++y) {
-      paint(raster, frame.x + inset, y, 0);
-      paint(raster, frame.x + frame.width - 1 - inset, y, 0);
-    }
-  }
-}
-
 // White on red, and outside the frame if there is room, so that it hides none of the words.
 void draw_number(int number, const Rect& frame, Raster& raster) {
   static const Renderer kRenderer({.system_fonts = false});
@@ -51,14 +31,13 @@ void draw_number(int number, const Rect& frame, Raster& raster) {
   const bool fits_left = frame.x >= digits.width;
   const int left = fits_left ? frame.x - digits.width : frame.x;
   const int top = fits_left ? frame.y : std::max(0, frame.y - digits.height);
-  for (int i = 0; i < digits.width * digits.height; ++i)
-    paint(raster, left + i % digits.width, top + i / digits.width,
-          255 - digits.rgb[std::size_t{3} * i]);
+  imaging().draw_label(raster, digits, left, top);
 }
 
 Raster with_marks(Raster raster, std::span<const Mark> marks) {
   for (const Mark& mark : marks) {
-    for (const Rect& rect : mark.rects) draw_outline(frame_around(rect, raster), raster);
+    for (const Rect& rect : mark.rects)
+      imaging().draw_frame(raster, frame_around(rect, raster), kFrameWidth);
   }
   for (const Mark& mark : marks) {
     if (!mark.rects.empty()) draw_number(mark.number, frame_around(mark.rects[0], raster), raster);
@@ -78,12 +57,8 @@ Page page_of_image(const Image& image, std::span<const Rect> boxes, int resoluti
   const auto shrunk = [&](int size) {
     return static_cast<int>(std::int64_t{size} * resolution / longest);
   };
-  const Raster small =
-      resized(whole, std::max(1, shrunk(whole.width)), std::max(1, shrunk(whole.height)));
-  Raster square{resolution, resolution};
-  square.rgb.assign(std::size_t{3} * resolution * resolution, 255);
-  for (std::size_t y = 0; std::cmp_less(y, small.height); ++y)
-    std::copy_n(&small.rgb[3 * y * small.width], 3 * small.width, &square.rgb[3 * y * resolution]);
+  Raster square = imaging().shrunk_onto_square(whole, std::max(1, shrunk(whole.width)),
+                                               std::max(1, shrunk(whole.height)), resolution);
 
   Page page{.resolution = resolution, .headers = {{}}};
   Digest key = Digest().add(image.bytes).add(resolution);

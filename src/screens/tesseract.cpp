@@ -8,11 +8,11 @@
 #include <format>
 
 #include "base/environment.h"
-#include "base/library_folder.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "ocrmem/screens.h"
 #include "page/renderer/layout.h"
-#include "screens/flatten.h"
+
 #include "screens/pixels.h"
 
 // It runs as a program, which keeps its crashes, size and licences out of this library. It is given
@@ -107,14 +107,12 @@ class TesseractReader final : public ImageReader {
     // Mode 11 looks for text anywhere, and not in columns.
     command_ = {{find_program(options.program), "stdin", "stdout", "-l", languages, "--psm", "11",
                  "-c", "tessedit_create_tsv=1"},
-                {"OMP_THREAD_LIMIT=1"},
+                {{"OMP_THREAD_LIMIT", "1"}},
                 options.timeout};
   }
 
-  std::string table_of(const Grey& page, const std::stop_token& stop) const {
-    std::string file = std::format("P5 {} {} 255\n", page.width, page.height);
-    file.append(page.pixels.begin(), page.pixels.end());
-    std::string table = output_of(command_, file, stop);
+  std::string table_of(std::string_view pgm, const std::stop_token& stop) const {
+    std::string table = output_of(command_, pgm, stop);
     // Even a blank page has a row of its own, below the heading.
     if (!absl::StrContains(table, "\ttext\n1\t") || !table.ends_with('\n'))
       throw Error(ErrorCode::kIo, command_.arguments.front() + " printed no table");
@@ -122,7 +120,7 @@ class TesseractReader final : public ImageReader {
   }
 
   std::vector<ImageWord> read(const Image& image, const std::stop_token& stop) const override {
-    const auto [page, scale] = flatten(decode_image(image));
+    const auto [page, scale] = imaging().flatten(decode_image(image));
     std::vector<ImageWord> words;
     for (TextLine& line : read_table(table_of(page, stop), scale)) {
       if (line.total_confidence >= kLeastConfidence * static_cast<float>(line.words.size()) &&
@@ -139,9 +137,10 @@ class TesseractReader final : public ImageReader {
 }  // namespace
 
 std::shared_ptr<ImageReader> make_tesseract_reader(const TesseractOptions& options) try {
-  constexpr int kSide = 16;
+  imaging();
+
   const auto reader = std::make_shared<TesseractReader>(options);
-  reader->table_of({kSide, kSide, std::vector<std::uint8_t>(std::size_t{kSide} * kSide, 255)}, {});
+  reader->table_of("P5 16 16 255\n" + std::string(256, '\xFF'), {});
   return reader;
 } catch (const Error& error) {
   throw Error(ErrorCode::kLocator,

@@ -165,6 +165,14 @@ int Catalog::intern(std::string_view name) {
   return known != kNone ? known : names_.emplace(name, names_.size()).first->second;
 }
 
+std::size_t Catalog::bytes() const {
+  const auto sum = [](const auto&... each) {
+    return ((each.capacity() * sizeof(*each.begin())) + ...);
+  };
+  return sum(steps_, segments_, pagefuls_, episodes_, segment_by_number_, episode_by_number_,
+             open_calls_);
+}
+
 double Catalog::mean_terms() const {
   return segments_.empty()
              ? 0

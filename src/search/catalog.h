@@ -82,6 +82,7 @@ class Catalog {
   const std::vector<EpisodeRow>& episodes() const { return episodes_; }
   std::vector<int> segments_of(int pageful) const;
   double mean_terms() const;
+  std::size_t bytes() const;
   // About what share of the steps are no newer than this one.
   float recency(int step) const;
 

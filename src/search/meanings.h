@@ -14,6 +14,9 @@ class Meanings {
  public:
   // Every segment up to this number has been seen.
   std::uint32_t newest() const { return newest_; }
+  std::size_t bytes() const {
+    return sizeof(*this) + values_.capacity() + inverse_norms_.capacity() * sizeof(float);
+  }
 
   // Reads or makes the vectors of these segments, which are in order of number. With `keep`, those
   // that it makes are stored, if the bank can be written.

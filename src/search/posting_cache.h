@@ -29,6 +29,8 @@ class PostingCache {
   // Of a term that has been fetched, in no order.
   const std::vector<Posting>& of(const std::string& term) const { return terms_.at(term).list; }
 
+  std::size_t bytes() const { return remembered_ * sizeof(Posting); }
+
  private:
   struct Postings {
     std::vector<Posting> list;

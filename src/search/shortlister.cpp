@@ -26,8 +26,8 @@ Asker find_asker(const Catalog& catalog, const ScopeView& view, const std::strin
 
 }  // namespace
 
-const ScopeView& Shortlister::look(Scope& scope, const SearchOptions& options, PlanHints& hints,
-                                   std::string_view query) {
+const ScopeView& Shortlister::look(ScopeInMemory& scope, const SearchOptions& options,
+                                   PlanHints& hints, std::string_view query) {
   const auto read_ahead = [&](const ScopeState& state) {
     if (!query.empty()) scope.index.read_ahead(storage_, state, query);
   };
@@ -38,35 +38,36 @@ const ScopeView& Shortlister::look(Scope& scope, const SearchOptions& options, P
 }
 
 // By segment number.
-std::vector<float> Shortlister::similarities(Scope& scope, std::string_view query,
-                                             const SearchOptions& options, PlanHints& hints) {
-  const std::scoped_lock meanings_lock(scope.meanings_mutex);
+std::vector<float> Shortlister::similarities(std::string_view query, const SearchOptions& options,
+                                             PlanHints& hints) {
+  const auto shared = meanings_.insert(options.scope, std::make_shared<SharedMeanings>());
+  const std::scoped_lock lock(shared->mutex);
+  Meanings& meanings = shared->meanings;
   std::vector<SegmentAddress> unseen;
   {
-    const std::scoped_lock lock(scope.mutex);
-    const Catalog& catalog = scope.catalog;
-    look(scope, options, hints);
-    if (std::exchange(scope.meanings_scope, catalog.scope()) != catalog.scope())
-      scope.meanings = {};
+    const ScopeStates::Loan scope = scopes_.borrow(options.scope);
+    const Catalog& catalog = scope->catalog;
+    look(*scope, options, hints);
+    if (std::exchange(shared->scope, catalog.scope()) != catalog.scope()) meanings = {};
     for (const Catalog::SegmentRow& row : catalog.segments()) {
-      if (row.number > scope.meanings.newest())
+      if (row.number > meanings.newest())
         unseen.push_back({catalog.steps()[row.step].key, row.number, row.offset, row.size});
     }
   }
   if (!unseen.empty()) hints.view.reset();  // Encoding them may take minutes.
   std::ranges::sort(unseen, {}, &SegmentAddress::number);
-  scope.meanings.add(storage_, options.scope, *encoder_, unseen, !options.peek, options.stop);
-  return scope.meanings.compare(*encoder_, query);
+  meanings.add(storage_, options.scope, *encoder_, unseen, !options.peek, options.stop);
+  meanings_.set_cost(options.scope, std::min(meanings.bytes(), kCacheBytes));
+  return meanings.compare(*encoder_, query);
 }
 
 Plan Shortlister::plan(std::string_view query, const SearchOptions& options, bool always_score,
                        PlanHints hints) {
-  const auto scope = scopes_.insert(options.scope, std::make_shared<Scope>());
   const bool scored = options.shortlist || always_score;
   SegmentScores scores;
-  if (scored && encoder_) scores.similarity_by_number = similarities(*scope, query, options, hints);
+  if (scored && encoder_) scores.similarity_by_number = similarities(query, options, hints);
 
-  const std::scoped_lock lock(scope->mutex);
+  const ScopeStates::Loan scope = scopes_.borrow(options.scope);
   const Catalog& catalog = scope->catalog;
   const ScopeView& view = look(*scope, options, hints, scored ? query : "");
   const StepFilter filter(catalog, options.filter, view);
@@ -86,8 +87,7 @@ Plan Shortlister::plan(std::string_view query, const SearchOptions& options, boo
 std::vector<PastSegment> Shortlister::past(const SearchOptions& options,
                                            std::span<const std::int64_t> window_keys,
                                            PlanHints& hints) {
-  const auto scope = scopes_.insert(options.scope, std::make_shared<Scope>());
-  const std::scoped_lock lock(scope->mutex);
+  const ScopeStates::Loan scope = scopes_.borrow(options.scope);
   const Catalog& catalog = scope->catalog;
   const ScopeView& view = look(*scope, options, hints);
   const StepFilter filter(catalog, options.filter, view);

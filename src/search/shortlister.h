@@ -8,6 +8,7 @@
 #include "search/catalog.h"
 #include "search/meanings.h"
 #include "search/plan.h"
+#include "search/scope_states.h"
 #include "search/scope_view.h"
 #include "search/text_index.h"
 #include "store/storage.h"
@@ -54,28 +55,23 @@ class Shortlister {
                                 std::span<const std::int64_t> window_keys, PlanHints& hints);
 
  private:
-  // What is kept in memory of one scope.
-  struct Scope {
-    std::mutex mutex;
-    Catalog catalog;
-    TextIndex index;
-
-    std::mutex meanings_mutex;  // Held while the encoder runs, so it is taken first.
-    std::int64_t meanings_scope = 0;
+  struct SharedMeanings {
+    std::mutex mutex;  // Held while the encoder runs, so that no segment is encoded twice.
+    std::int64_t scope = 0;
     Meanings meanings;
   };
 
-  // Call it under the scope's lock, so that no survey is older than the catalog.
-  const ScopeView& look(Scope& scope, const SearchOptions& options, PlanHints& hints,
+  const ScopeView& look(ScopeInMemory& scope, const SearchOptions& options, PlanHints& hints,
                         std::string_view query = {});
 
-  std::vector<float> similarities(Scope& scope, std::string_view query,
-                                  const SearchOptions& options, PlanHints& hints);
+  std::vector<float> similarities(std::string_view query, const SearchOptions& options,
+                                  PlanHints& hints);
 
-  static constexpr std::size_t kCachedScopes = 64;
+  static constexpr std::size_t kCacheBytes = std::size_t{256} << 20;
   Storage& storage_;
   std::shared_ptr<const Encoder> encoder_;
-  LruCache<Scope> scopes_{kCachedScopes};
+  ScopeStates scopes_{kCacheBytes};
+  LruCache<SharedMeanings> meanings_{kCacheBytes};
 };
 
 }  // namespace ocrmem

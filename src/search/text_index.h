@@ -40,6 +40,8 @@ class TextIndex {
   // Starts to read what the next match will need, so that a catalog can be built meanwhile.
   void read_ahead(Storage& storage, const ScopeState& scope, std::string_view query);
 
+  std::size_t bytes() const { return postings_.bytes(); }
+
  private:
   struct FoundTerm {
     std::string term;

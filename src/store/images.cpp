@@ -30,6 +30,8 @@ std::string png_number(std::uint32_t number) {
   return {bytes.begin(), bytes.end()};
 }
 
+}  // namespace
+
 std::uint64_t pixels_of(std::string_view file) {
   constexpr std::size_t kPngWidthAt = 16;
   const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
@@ -46,8 +48,6 @@ std::uint64_t pixels_of(std::string_view file) {
   }
   return static_cast<std::uint64_t>(std::max(width, 0)) * std::max(height, 0);
 }
-
-}  // namespace
 
 std::string name_of(const Image& image) {
   std::string hash(SHA256_DIGEST_LENGTH, '\0');

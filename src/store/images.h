@@ -13,6 +13,9 @@ Image stand_in_for(const Image& original, std::string png);
 // The name of the image that this one stands in for, or else its own.
 std::string original_name_of(const Image& image);
 
+// By the header of a PNG, JPEG or WebP file. Zero for any other.
+std::uint64_t pixels_of(std::string_view file);
+
 // Throws if a PNG, JPEG or WebP is over the limit. Nothing here decodes an image.
 void validate(const Image& image);
 

@@ -1,5 +1,7 @@
 #include "ocrmem/store.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <format>
 
@@ -11,6 +13,11 @@
 #include "store/writing.h"
 
 namespace ocrmem {
+
+bool is_url(std::string_view location) {
+  return absl::StartsWithIgnoreCase(location, "postgres") &&
+         location.substr(0, location.find('/')).ends_with(':');
+}
 
 Store::Store(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
 

@@ -1,9 +1,7 @@
 #include <absl/strings/escaping.h>
 
-#include <array>
-
-#include "base/fields.h"
 #include "base/utf8.h"
+#include "logs/native.h"
 #include "ocrmem/json.h"
 
 namespace ocrmem {
@@ -13,6 +11,8 @@ namespace {
 Json text_of_time(std::optional<Time> time) { return time ? Json(format_time(*time)) : Json(); }
 
 }  // namespace
+
+std::string to_json(const Step& step) { return dump_json(json_of(step)); }
 
 std::string to_json(const GrepMatch& match) {
   Json record = {{"step", match.step},
@@ -52,18 +52,6 @@ std::string to_json(const EpisodeSummary& summary) {
                     {"session", summary.episode.session.empty() ? summary.episode.name
                                                                 : summary.episode.session},
                     {"agent", summary.episode.agent}});
-}
-
-EpisodeOptions episode_options_from_json(std::string_view json) {
-  constexpr auto kFields = std::to_array<std::string_view>({"scope", "since", "until", "outcome"});
-  const Json record = parse_json(json);
-  field::require_object(record);
-  if (const std::vector<std::string> unknown = field::unknown_keys(record, kFields);
-      !unknown.empty())
-    throw Error(ErrorCode::kInvalidArgument, "there is no option " + quote(unknown.front()));
-  return {field::name(record, "scope").value_or(EpisodeOptions().scope),
-          field::time(record, "since", parse_time_or_age),
-          field::time(record, "until", parse_end_of_period), field::name(record, "outcome")};
 }
 
 }  // namespace ocrmem

@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "ocrmem/json.h"
 #include "recall/options.h"
+#include "wire/operation.h"
 #include "wire/option_table.h"
 
 namespace ocrmem {
@@ -88,6 +89,16 @@ void read_option(const Json& record, const RecallOption& option) {
       option.target);
 }
 
+}  // namespace
+
+Filter read_filter(const Json& record) {
+  Query query;
+  for (const RecallOption& option : recall_options(query)) {
+    if (option.group == OptionGroup::kFilter) read_option(record, option);
+  }
+  return query.options.filter;
+}
+
 Query read_query(const Json& record, Query query) {
   field::require_object(record);
   const std::vector<RecallOption> options = recall_options(query);
@@ -101,8 +112,6 @@ Query read_query(const Json& record, Query query) {
   return query;
 }
 
-}  // namespace
-
 Recall answer(const MemoryBank& bank, const Query& query) {
   if (!query.window) return bank.recall(query.text, query.options);
   Window window = *query.window;
@@ -114,16 +123,15 @@ Query query_from_json(std::string_view json, const Query& defaults) {
   return read_query(parse_json(json), defaults);
 }
 
-std::vector<Query> read_queries(std::istream& stream, const std::string& name,
-                                const Query& defaults) {
-  LineReader lines(stream, name);
+void read_queries(std::istream& stream, const std::string& name, const Query& defaults,
+                  const std::function<void(Query)>& use) {
+  LineReader lines(stream, name, LineReader::Pace::kAsItComes);
   RecordReader records(lines);
-  std::vector<Query> queries;
   records.for_each_item([&](const Json& record) {
-    queries.push_back(read_query(record, defaults));
-    queries.back().origin = std::format("{}:{}", name, records.line());
+    Query query = read_query(record, defaults);
+    query.origin = std::format("{}:{}", name, records.line());
+    use(std::move(query));
   });
-  return queries;
 }
 
 }  // namespace ocrmem

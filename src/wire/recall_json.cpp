@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "ocrmem/json.h"
-#include "recall/pack/block.h"
 
 namespace ocrmem {
 namespace {
@@ -72,11 +71,5 @@ std::string to_json(const Recall& recall) {
 }
 
 std::string to_json(const Selection& selection) { return dump_json(json_of_block(selection)); }
-
-std::string to_block(std::span<const Hit> hits) {
-  std::vector<const Hit*> addresses;
-  for (const Hit& hit : hits) addresses.push_back(&hit);
-  return compose_block(addresses);
-}
 
 }  // namespace ocrmem

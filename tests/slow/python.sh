@@ -10,7 +10,7 @@ at_most_megabytes() {
 python3 -m venv tools
 tools/bin/pip install --quiet auditwheel
 tools/bin/pip wheel --quiet --no-deps "git+file://$root"
-at_most_megabytes 50 ocrmem-*-manylinux_2_28_x86_64.whl
+at_most_megabytes 50 ocrmem-*-manylinux_2_28_*.whl
 tools/bin/auditwheel show --json ocrmem-*.whl | grep -E '"overall_tag": "manylinux_2_(17|2[4-8])_'
 
 python3 -m venv light

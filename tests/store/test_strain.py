@@ -2,8 +2,11 @@
 
 import concurrent.futures
 import contextlib
+import http.client
+import itertools
 import json
 import pathlib
+import random
 import signal
 import sqlite3
 import subprocess
@@ -13,6 +16,7 @@ import time
 import pytest
 from postgres import Postgres
 from proxy import Proxy
+from serving import Site
 
 import ocrmem
 
@@ -261,3 +265,47 @@ def test_a_migration_loses_nothing_wherever_it_is_killed(server):
         if not was_killed:
             break
     assert 15 < nth < 99
+
+
+def test_two_servers_lose_no_acknowledged_write_while_each_is_killed_20_times(server):
+    bank = server.new_database()
+    sites = [Site(bank), Site(bank)]
+    acknowledged = {}
+    done = threading.Event()
+
+    def write(writer):
+        for number in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
+            step = {"id": f"{writer}-{number}", "text": f"note {number} of {writer}"}
+            try:
+                status, reply = sites[writer % 2].post("add", step)
+            except (OSError, http.client.HTTPException):
+                time.sleep(0.01)
+                continue
+            assert status == 200, reply
+            acknowledged[step["id"]] = step["text"]
+
+    def kill(which):
+        moments = random.Random(which)
+        for _ in range(20):
+            time.sleep(moments.uniform(0.05, 0.2))
+            sites[which].process.kill()
+            sites[which].process.wait()
+            sites[which] = Site(bank)
+
+    with concurrent.futures.ThreadPoolExecutor(6) as pool:
+        writers = [pool.submit(write, writer) for writer in range(4)]
+        try:
+            list(pool.map(kill, range(2)))
+            done.set()
+            for writer in writers:
+                writer.result()
+            assert {name[0] for name in acknowledged} == set("0123")
+            for site in sites:
+                stored = {s["id"]: s["text"] for s in site.call("list", limit=10**6)["steps"]}
+                assert acknowledged.items() <= stored.items()
+                assert site.call("check")["faults"] == []
+        finally:
+            done.set()
+            for site in sites:
+                site.process.kill()
+                site.process.wait()

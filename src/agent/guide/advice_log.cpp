@@ -7,7 +7,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/utf8.h"
-#include "ocrmem/json.h"
+
 #include "store/steps.h"
 
 namespace ocrmem {

@@ -1,3 +1,5 @@
+#include <absl/strings/escaping.h>
+
 #include <array>
 #include <cstdio>
 #include <nlohmann/json.hpp>
@@ -9,9 +11,10 @@
 #include "ocrmem/limits.h"
 #include "ocrmem/ocrmem.h"
 #include "wire/checked_json.h"
+#include "wire/operations.h"
 
 struct ocrmem_bank {
-  ocrmem::MemoryBank bank;
+  ocrmem::Operations operations;
 };
 
 struct ocrmem_result {
@@ -69,14 +72,44 @@ ocrmem_status produce(Handle** out, const Make& make) noexcept {
 
 const char* or_empty(const char* options) { return options != nullptr ? options : "{}"; }
 
+using Fields = nlohmann::ordered_json;
+
+Fields fields_of(const char* options) {
+  Fields fields = Fields::parse(checked_json(or_empty(options)));
+  if (!fields.is_object())
+    throw Error(ErrorCode::kInvalidArgument, "the options are not a JSON object");
+  return fields;
+}
+
+Fields or_null(const char* text) { return text != nullptr ? Fields(text) : Fields(); }
+
+// Its text is the exact bytes of the member `key`, if there is one.
+ocrmem_result run(ocrmem_bank* bank, std::string_view operation, std::string_view arguments,
+                  const std::string& key = "text") {
+  ocrmem_result result{"", required(bank, "bank")->operations.call(operation, arguments)};
+  const Fields parsed = Fields::parse(result.json);
+  result.text = parsed.value(key, "");
+  if (parsed.contains(key + "_base64"))
+    std::ignore = absl::Base64Unescape(parsed.value(key + "_base64", ""), &result.text);
+  return result;
+}
+
+void run_and_count(ocrmem_bank* bank, std::string_view operation, const Fields& arguments,
+                   const char* key, size_t* count) {
+  const Fields result = Fields::parse(run(bank, operation, arguments.dump()).json);
+  if (count != nullptr) *count = result.at(key);
+}
+
 ocrmem_status forget(ocrmem_bank* bank, const char* scope, const char* episode, const char* id,
                      size_t* count, bool defer, bool all = false) {
   return guarded([&] {
-    ForgetOptions options{.scope = required(scope, "scope"), .defer = defer, .all = all};
-    if (episode != nullptr) options.episode = episode;
-    if (id != nullptr) options.ids = {id};
-    const std::size_t forgotten = required(bank, "bank")->bank.store().forget(options);
-    if (count != nullptr) *count = forgotten;
+    run_and_count(bank, "forget",
+                  {{"scope", required(scope, "scope")},
+                   {"episode", or_null(episode)},
+                   {"ids", or_null(id)},
+                   {"defer", defer},
+                   {"all", all}},
+                  "forgotten", count);
   });
 }
 
@@ -86,26 +119,27 @@ const char* ocrmem_last_error() { return last_error.data(); }
 
 ocrmem_status ocrmem_open(const char* path, const char* options, ocrmem_bank** bank) {
   return produce(bank, [&] {
-    return ocrmem_bank{
-        MemoryBank::open(required(path, "path"), bank_options_from_json(or_empty(options)))};
+    return ocrmem_bank{Operations(
+        MemoryBank::open(required(path, "path"), bank_options_from_json(or_empty(options))))};
   });
 }
 
 void ocrmem_close(ocrmem_bank* bank) { delete bank; }
+
+ocrmem_status ocrmem_call(ocrmem_bank* bank, const char* operation, const char* arguments,
+                          ocrmem_result** result) {
+  return produce(result,
+                 [&] { return run(bank, required(operation, "operation"), or_empty(arguments)); });
+}
 
 ocrmem_status ocrmem_add(ocrmem_bank* bank, const char* text, size_t size, const char* fields,
                          ocrmem_result** result) {
   const auto add = [&] {
     if (size > kMaxStepBytes)
       throw Error(ErrorCode::kLimitExceeded, "the text is over the limit of 64 MiB");
-    const Step step = step_from_json(or_empty(fields), {required(text, "text"), size});
-    const bool replace =
-        nlohmann::json::parse(checked_json(or_empty(fields))).value("replace", false);
-    const Added added = required(bank, "bank")->bank.store().add(step, {.replace = replace});
-    return ocrmem_result{
-        added.id,
-        nlohmann::json{{"id", added.id}, {"stored", added.stored}, {"masked", added.masked}}
-            .dump()};
+    Fields step = fields_of(fields);
+    step["text_base64"] = absl::Base64Escape({required(text, "text"), size});
+    return run(bank, "add", step.dump(), "id");
   };
   return result != nullptr ? produce(result, add) : guarded(add);
 }
@@ -113,50 +147,38 @@ ocrmem_status ocrmem_add(ocrmem_bank* bank, const char* text, size_t size, const
 ocrmem_status ocrmem_get(ocrmem_bank* bank, const char* scope, const char* id,
                          ocrmem_result** result) {
   return produce(result, [&] {
-    const Step step = required(bank, "bank")
-                          ->bank.store()
-                          .around(required(scope, "scope"), required(id, "id"), 0, 0)
-                          .front();
-    return ocrmem_result{step.text, to_json(step)};
+    return run(bank, "get",
+               Fields{{"scope", required(scope, "scope")}, {"id", required(id, "id")}}.dump());
   });
 }
 
 ocrmem_status ocrmem_recall(ocrmem_bank* bank, const char* query, const char* options,
                             ocrmem_result** result) {
   return produce(result, [&] {
-    const Query asked = query_from_json(or_empty(options), {.text = query != nullptr ? query : ""});
-    if (!asked.unknown_fields.empty())
-      throw Error(ErrorCode::kInvalidArgument,
-                  "a recall has no option " + asked.unknown_fields.front());
-    if (!asked.locator.empty())
-      throw Error(ErrorCode::kInvalidArgument, "the locator is an option of ocrmem_open");
-    const Recall recall = answer(required(bank, "bank")->bank, asked);
-
-    return ocrmem_result{recall.text, to_json(recall)};
+    Fields asked = fields_of(options);
+    if (query != nullptr && !asked.contains("text"))
+      asked.emplace("text_base64", absl::Base64Escape(query));
+    return run(bank, "recall", asked.dump());
   });
 }
 
 ocrmem_status ocrmem_outline(ocrmem_bank* bank, const char* scope, const char* episode,
                              int budget_tokens, ocrmem_result** result) {
   return produce(result, [&] {
-    const Selection outline =
-        required(bank, "bank")
-            ->bank.outline(required(episode, "episode"), {required(scope, "scope"), budget_tokens});
-    return ocrmem_result{outline.text, to_json(outline)};
+    return run(bank, "outline",
+               Fields{{"scope", required(scope, "scope")},
+                      {"episode", required(episode, "episode")},
+                      {"budget", budget_tokens}}
+                   .dump());
   });
 }
 
 ocrmem_status ocrmem_episodes(ocrmem_bank* bank, const char* options, ocrmem_result** result) {
   return produce(result, [&] {
-    ocrmem_result listed{"", "["};
-    for (const EpisodeSummary& summary :
-         required(bank, "bank")
-             ->bank.store()
-             .summarise_episodes(episode_options_from_json(or_empty(options)))) {
-      listed.json += (listed.text.empty() ? "" : ",") + to_json(summary);
-      listed.text += to_json(summary) + '\n';
-    }
-    listed.json += ']';
+    const Fields episodes =
+        Fields::parse(run(bank, "episodes", or_empty(options)).json).at("episodes");
+    ocrmem_result listed{"", episodes.dump()};
+    for (const Fields& episode : episodes) listed.text += episode.dump() + '\n';
     return listed;
   });
 }
@@ -164,10 +186,11 @@ ocrmem_status ocrmem_episodes(ocrmem_bank* bank, const char* options, ocrmem_res
 ocrmem_status ocrmem_end_episode(ocrmem_bank* bank, const char* scope, const char* episode,
                                  const char* outcome) {
   return guarded([&] {
-    required(bank, "bank")
-        ->bank.store()
-        .end_episode(required(scope, "scope"), required(episode, "episode"),
-                     outcome != nullptr ? outcome : "");
+    run(bank, "end",
+        Fields{{"scope", required(scope, "scope")},
+               {"episode", required(episode, "episode")},
+               {"outcome", or_null(outcome)}}
+            .dump());
   });
 }
 
@@ -187,25 +210,21 @@ ocrmem_status ocrmem_forget_scope(ocrmem_bank* bank, const char* scope, int defe
 
 ocrmem_status ocrmem_set_retention(ocrmem_bank* bank, const char* scope, long long seconds) {
   return guarded([&] {
-    required(bank, "bank")
-        ->bank.store()
-        .set_retention(required(scope, "scope"),
-                       seconds == 0 ? std::nullopt : std::optional(std::chrono::seconds(seconds)));
+    run(bank, "retain",
+        Fields{{"scope", required(scope, "scope")}, {"seconds", seconds}, {"forever", seconds == 0}}
+            .dump());
   });
 }
 
 ocrmem_status ocrmem_compact(ocrmem_bank* bank, size_t* erased) {
-  return guarded([&] {
-    const Compaction done = required(bank, "bank")->bank.store().compact();
-    if (erased != nullptr) *erased = done.erased;
-  });
+  return guarded([&] { run_and_count(bank, "compact", Fields::object(), "erased", erased); });
 }
 
 ocrmem_status ocrmem_context_open(ocrmem_bank* bank, const char* options,
                                   ocrmem_context** context) {
   return produce(context, [&] {
-    return ocrmem_context{
-        Context(required(bank, "bank")->bank, context_options_from_json(or_empty(options)))};
+    return ocrmem_context{Context(required(bank, "bank")->operations.bank(),
+                                  context_options_from_json(or_empty(options)))};
   });
 }
 

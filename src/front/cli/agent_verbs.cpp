@@ -3,20 +3,19 @@
 #include "front/cli/recall_flags.h"
 #include "front/hook/detach.h"
 #include "front/hook/hook.h"
-#include "front/mcp/background_reading.h"
-#include "front/mcp/server.h"
+#include "front/mcp/stdio/background_reading.h"
+#include "front/mcp/stdio/server.h"
 #include "front/setup/intake.h"
 
 namespace ocrmem::cli {
 namespace {
 
-constexpr float kWorthShowing = 0.5F;
 // The agent waits for us, so we wait little for the bank, and for other agents' logs.
 constexpr std::chrono::seconds kPatienceOfAgent{1};
 
 struct McpVerb {
   BankFlags bank;
-  RecallFlags flags{{.budget_tokens = 2048, .min_confidence = kWorthShowing}};
+  RecallFlags flags{mcp::Tools::usual_defaults()};
   Query& query = flags.query();
   ReadImagesOptions reading;
   bool leaves_images = false;
@@ -38,11 +37,7 @@ struct McpVerb {
   }
 
   void run() {
-    if (query.options.asker.empty()) {
-      query.options.asker =
-          "mcp " +
-          format_time(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
-    }
+    if (query.options.asker.empty()) query.options.asker = mcp::Tools::fresh_episode();
     BankOptions options = flags.bank_options();
     options.store = bank.options(true);
     const IntakeOptions intake{.import = {.mask_secrets = !bank.keep_secrets}};
@@ -61,7 +56,7 @@ struct McpVerb {
     reading.scope = query.options.scope;
     const std::jthread reader =
         leaves_images ? std::jthread() : mcp::keep_reading_images(memory.store(), reading);
-    mcp::Tools tools(memory, query.options);
+    mcp::Tools tools(Operations(memory), query.options);
     mcp::serve(tools);
   }
 };

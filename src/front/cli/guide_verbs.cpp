@@ -1,8 +1,8 @@
 #include <format>
 
 #include "front/cli/verbs.h"
-#include "front/rule_lines.h"
 #include "ocrmem/guide.h"
+#include "wire/lines.h"
 
 namespace ocrmem::cli {
 namespace {

@@ -70,30 +70,31 @@ class RecallVerb {
       query_.text = text_or_stdin(query_.text, kMaxQueryBytes);
       return all_projects_ ? answer_in_all_projects() : answer(query_);
     }
-    std::set<std::string> warned;
-    const std::vector<Query> queries = read_query_file();
-    only_peeks_ = std::ranges::all_of(queries, [](const Query& each) { return each.options.peek; });
-    for (const Query& query : queries) {
-      for (const std::string& field : query.unknown_fields) {
-        if (warned.insert(field).second)
-          std::cerr << "ocrmem: " << query.origin << ": the field " << field
-                    << " is unknown, and is ignored\n";
-      }
-
-      try {
-        answer(query);
-      } catch (const Error& error) {
-        throw Error(error.code(), query.origin + ": " + error.what());
-      }
+    if (queries_file_ == "-") {
+      only_peeks_ = query_.options.peek;
+      return read_queries(std::cin, "standard input", query_,
+                          [&](const Query& query) { answer_line(query); });
     }
+    std::ifstream file(queries_file_, std::ios::binary);
+    if (!file) throw std::system_error(errno, std::generic_category(), queries_file_);
+    std::vector<Query> queries;
+    read_queries(file, queries_file_, query_,
+                 [&](Query query) { queries.push_back(std::move(query)); });
+    only_peeks_ = std::ranges::all_of(queries, [](const Query& each) { return each.options.peek; });
+    for (const Query& query : queries) answer_line(query);
   }
 
  private:
-  std::vector<Query> read_query_file() const {
-    if (queries_file_ == "-") return read_queries(std::cin, "standard input", query_);
-    std::ifstream file(queries_file_, std::ios::binary);
-    if (!file) throw std::system_error(errno, std::generic_category(), queries_file_);
-    return read_queries(file, queries_file_, query_);
+  void answer_line(const Query& query) try {
+    for (const std::string& field : query.unknown_fields) {
+      if (warned_.insert(field).second)
+        std::cerr << "ocrmem: " << query.origin << ": the field " << field
+                  << " is unknown, and is ignored\n";
+    }
+    answer(query);
+    std::cout.flush();
+  } catch (const Error& error) {
+    throw Error(error.code(), query.origin + ": " + error.what());
   }
 
   const MemoryBank& bank_for(const std::string& locator) {
@@ -142,6 +143,7 @@ class RecallVerb {
   std::string images_folder_;
   bool only_peeks_ = false;
   bool all_projects_ = false;
+  std::set<std::string> warned_;
   std::map<std::string, MemoryBank> banks_;
 };
 

@@ -1,5 +1,5 @@
 #include "front/cli/recall_flags.h"
-#include "front/search_lines.h"
+#include "wire/lines.h"
 
 namespace ocrmem::cli {
 namespace {
@@ -39,7 +39,8 @@ struct GrepVerb {
 
   bool print(const GrepMatch& match) const {
     if (!bank.json)
-      return !!(std::cout << (all_projects ? options.scope + ':' : "") << line_of(match));
+      return !!(std::cout << (all_projects ? options.scope + ':' : "")
+                          << std::format("{}:{}:{}\n", match.step, match.line, match.text));
     return !!(std::cout << with_scope(to_json(match), options.scope) << '\n');
   }
 };

@@ -7,10 +7,10 @@
 #include "front/cli/import_report.h"
 #include "front/cli/verbs.h"
 #include "front/hook/detach.h"
-#include "front/left_over.h"
 #include "ocrmem/logs.h"
 #include "ocrmem/redact.h"
 #include "ocrmem/screens.h"
+#include "wire/lines.h"
 
 namespace ocrmem::cli {
 namespace {

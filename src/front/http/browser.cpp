@@ -1,4 +1,4 @@
-#include "front/http/browser.h"
+
 
 #include "front/http/server.h"
 #include "front/viewer/pages.h"
@@ -25,7 +25,7 @@ void serve_browser(const MemoryBank& bank, const Listening& listening) {
   });
   listen(server, listening, [&](const Request& request, Response& response) {
     std::string_view target = request.target;
-    if (!admit_local(request, response)) return false;
+    if (!admit_local(request, response, listening)) return false;
     if (!take_token(target, listening.token)) {
       refuse(response, 401, "use the whole address that ocrmem browse printed");
     } else if (request.method != "GET" && request.method != "HEAD") {

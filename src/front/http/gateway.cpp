@@ -8,7 +8,6 @@
 #include <format>
 
 #include "front/http/exchange.h"
-#include "front/http/server.h"
 
 namespace ocrmem::http {
 namespace {
@@ -53,159 +52,111 @@ Conversation conversation_of(const Request& request, std::string scope) {
   return conversation;
 }
 
-class Gateway {
- public:
-  Gateway(const Context& context, const GatewayOptions& options, const Log& log)
-      : context_(context),
-        options_(options),
-        log_(log),
-
-        recorder_(context, log) {}
-
-  // Before the body is read.
-  bool admit(Request& request, Response& response) const {
-    const std::string& token = options_.listening.token;
-    std::string_view target = request.target;
-    if (!admit_local(request, response)) return false;
-    if (!take_token(target, token) &&
-        !is_same_token(request.get_header_value("x-ocrmem-token"), token)) {
-      refuse(response, 401, "use the whole base URL that ocrmem serve printed");
-    } else if (request.has_header("Sec-WebSocket-Key")) {
-      refuse(response, 426, "use HTTP, not WebSocket");
-    } else if (request.get_header_value_u64("Content-Length") > kMaxRequestBytes) {
-      refuse(response, 413, "the request is over the limit of 64 MiB");
-    } else {
-      // We read each reply, so none is compressed on either side.
-      request.headers.erase("Accept-Encoding");
-      request.ranges.clear();
-      if (auto type = request.headers.extract("Content-Type"))
-        request.headers.emplace(kHiddenType, type.mapped());
-      return true;
-    }
-
-    return false;
+Headers headers_of(const Request& request) {
+  Headers headers;
+  for (const auto& [name, value] : request.headers) {
+    const bool is_sound = httplib::detail::fields::is_field_value(value);
+    if (name == kHiddenType && is_sound) headers.emplace_back("Content-Type", value);
+    if (is_sound && !is_hop_header(name) && !absl::EqualsIgnoreCase(name, "Content-Encoding"))
+      headers.emplace_back(name, value);
   }
-
-  void relay(const Request& request, Response& response) {
-    std::string_view target = request.target;
-    take_token(target, options_.listening.token);
-    std::string scope = request.get_header_value("x-ocrmem-scope", options_.scope.c_str());
-    if (target.starts_with("/scopes/")) {
-      take_part(target);
-      scope = httplib::decode_path_component(std::string(take_part(target)));
-    }
-    if (scope.empty() || scope.size() > kMaxNameBytes)
-      return refuse(response, 400, "the scope's name is empty or too long");
-    if (!target.starts_with('/'))
-      return refuse(response, 404, "add an API's path, such as /v1/models");
-
-    const auto turn = std::make_shared<Turn>();
-    const std::optional<Preparation> preparation = preparation_for(request);
-    try {
-      if (preparation)
-        turn->prompt =
-            context_.prepare(request.body, conversation_of(request, scope), *preparation);
-    } catch (const PromptTooLong& error) {
-      return refuse(response, 400, error.what());
-    } catch (const std::exception&) {
-      log_("a request could not be read, and went through unchanged");
-    }
-    std::string body =
-        turn->prompt.history ? std::move(turn->prompt.json) : std::string(request.body);
-    turn->exchange.emplace(
-        Call{request.method, url_of(target), headers_of(request), std::move(body)},
-        [this, is_closed = request.is_connection_closed] {
-          return !options_.listening.stop.stop_requested() && !is_closed();
-        });
-    turn->is_recorded = turn->prompt.history && preparation == Preparation::kStoreLater &&
-                        turn->exchange->status() / 100 == 2;
-    answer(turn, response);
-  }
-
- private:
-  struct Turn {
-    Prompt prompt;
-    std::optional<Exchange> exchange;
-    std::string reply;
-    bool is_recorded = false;
-  };
-
-  // OpenAI's base URLs end in /v1, and Anthropic's do not. Either may be given.
-  std::string url_of(std::string_view target) const {
-    std::string_view base = absl::StripSuffix(options_.upstream, "/");
-    if (target.starts_with("/v1/")) base = absl::StripSuffix(base, "/v1");
-    return std::format("{}{}", base, target);
-  }
-
-  static Headers headers_of(const Request& request) {
-    Headers headers;
-    for (const auto& [name, value] : request.headers) {
-      const bool is_sound = httplib::detail::fields::is_field_value(value);
-      if (name == kHiddenType && is_sound) headers.emplace_back("Content-Type", value);
-      if (is_sound && !is_hop_header(name) && !absl::EqualsIgnoreCase(name, "Content-Encoding"))
-        headers.emplace_back(name, value);
-    }
-    return headers;
-  }
-
-  void finish(Turn& turn) {
-    if (turn.is_recorded) recorder_.add(std::move(turn.prompt), std::move(turn.reply));
-  }
-
-  void answer(const std::shared_ptr<Turn>& turn, Response& response) {
-    Exchange& exchange = *turn->exchange;
-    if (exchange.status() == 0)
-      return refuse(response, 502, "the provider did not answer: " + exchange.failure());
-    response.status = exchange.status();
-    std::string type = "application/octet-stream";
-    std::size_t length = SIZE_MAX;
-    for (const auto& [name, value] : exchange.headers()) {
-      if (absl::EqualsIgnoreCase(name, "Content-Length"))
-        length = std::strtoull(value.c_str(), nullptr, 10);
-      if (absl::EqualsIgnoreCase(name, "Content-Type")) {
-        type = value;
-      } else if (!is_hop_header(name)) {
-        response.headers.emplace(name, value);
-      }
-    }
-    if ((length <= kUnstreamedBytes && !type.starts_with("text/event-stream")) ||
-        response.status == 204) {
-      for (std::string more; !(more = exchange.read()).empty();) turn->reply += more;
-      if (!exchange.failure().empty())
-        return refuse(response, 502, "the provider's reply broke off: " + exchange.failure());
-      response.set_content(turn->reply, type);
-      return finish(*turn);
-    }
-    const auto pass_on = [turn, &exchange](std::size_t /*offset*/, httplib::DataSink& sink) {
-      const std::string more = exchange.read();
-      if (turn->is_recorded && turn->reply.size() < kMaxRequestBytes) turn->reply += more;
-      if (!more.empty()) return sink.write(more.data(), more.size());
-      if (exchange.failure().empty()) sink.done();
-      return exchange.failure().empty();
-    };
-    response.set_chunked_content_provider(type, pass_on,
-                                          [this, turn](bool /*whole*/) { finish(*turn); });
-  }
-
-  const Context& context_;
-  const GatewayOptions& options_;
-  const Log& log_;
-
-  Recorder recorder_;
-};
+  return headers;
+}
 
 }  // namespace
 
-void serve_gateway(const Context& context, const GatewayOptions& options, const Log& log) {
+struct Gateway::Turn {
+  Prompt prompt;
+  std::optional<Exchange> exchange;
+  std::string reply;
+  bool is_recorded = false;
+};
+
+Gateway::Gateway(const Context& context, const ServeOptions& options)
+    : context_(context), options_(options), recorder_(context, options.log) {
   curl_global_init(CURL_GLOBAL_DEFAULT);
-  Gateway gateway(context, options, log);
-  httplib::Server server;
-  const httplib::Server::Handler relay = [&](const Request& request, Response& response) {
-    gateway.relay(request, response);
+}
+
+bool Gateway::admit(Request& request, Response& response) {
+  if (request.has_header("Sec-WebSocket-Key")) {
+    refuse(response, 426, "use HTTP, not WebSocket");
+    return false;
+  }
+  // We read each reply, so none is compressed on either side.
+  request.headers.erase("Accept-Encoding");
+  request.ranges.clear();
+  if (auto type = request.headers.extract("Content-Type"))
+    request.headers.emplace(kHiddenType, type.mapped());
+  return true;
+}
+
+void Gateway::relay(const Request& request, std::string_view target, const std::string& scope,
+                    Response& response) {
+  const auto turn = std::make_shared<Turn>();
+  const std::optional<Preparation> preparation = preparation_for(request);
+  try {
+    if (preparation)
+      turn->prompt = context_.prepare(request.body, conversation_of(request, scope), *preparation);
+  } catch (const PromptTooLong& error) {
+    return refuse(response, 400, error.what());
+  } catch (const std::exception&) {
+    options_.log("a request could not be read, and went through unchanged");
+  }
+  std::string body =
+      turn->prompt.history ? std::move(turn->prompt.json) : std::string(request.body);
+  turn->exchange.emplace(Call{request.method, url_of(target), headers_of(request), std::move(body)},
+                         [this, is_closed = request.is_connection_closed] {
+                           return !options_.listening.stop.stop_requested() && !is_closed();
+                         });
+  turn->is_recorded = turn->prompt.history && preparation == Preparation::kStoreLater &&
+                      turn->exchange->status() / 100 == 2;
+  answer(turn, response);
+}
+
+// OpenAI's base URLs end in /v1, and Anthropic's do not. Either may be given.
+std::string Gateway::url_of(std::string_view target) const {
+  std::string_view base = absl::StripSuffix(options_.upstream, "/");
+  if (target.starts_with("/v1/")) base = absl::StripSuffix(base, "/v1");
+  return std::format("{}{}", base, target);
+}
+
+void Gateway::finish(Turn& turn) {
+  if (turn.is_recorded) recorder_.add(std::move(turn.prompt), std::move(turn.reply));
+}
+
+void Gateway::answer(const std::shared_ptr<Turn>& turn, Response& response) {
+  Exchange& exchange = *turn->exchange;
+  if (exchange.status() == 0)
+    return refuse(response, 502, "the provider did not answer: " + exchange.failure());
+  response.status = exchange.status();
+  std::string type = "application/octet-stream";
+  std::size_t length = SIZE_MAX;
+  for (const auto& [name, value] : exchange.headers()) {
+    if (absl::EqualsIgnoreCase(name, "Content-Length"))
+      length = std::strtoull(value.c_str(), nullptr, 10);
+    if (absl::EqualsIgnoreCase(name, "Content-Type")) {
+      type = value;
+    } else if (!is_hop_header(name)) {
+      response.headers.emplace(name, value);
+    }
+  }
+  if ((length <= kUnstreamedBytes && !type.starts_with("text/event-stream")) ||
+      response.status == 204) {
+    for (std::string more; !(more = exchange.read()).empty();) turn->reply += more;
+    if (!exchange.failure().empty())
+      return refuse(response, 502, "the provider's reply broke off: " + exchange.failure());
+    response.set_content(turn->reply, type);
+    return finish(*turn);
+  }
+  const auto pass_on = [turn, &exchange](std::size_t /*offset*/, httplib::DataSink& sink) {
+    const std::string more = exchange.read();
+    if (turn->is_recorded && turn->reply.size() < kMaxRequestBytes) turn->reply += more;
+    if (!more.empty()) return sink.write(more.data(), more.size());
+    if (exchange.failure().empty()) sink.done();
+    return exchange.failure().empty();
   };
-  server.Get(".*", relay).Post(".*", relay).Put(".*", relay).Patch(".*", relay).Delete(".*", relay);
-  listen(server, options.listening,
-         [&](Request& request, Response& response) { return gateway.admit(request, response); });
+  response.set_chunked_content_provider(type, pass_on,
+                                        [this, turn](bool /*whole*/) { finish(*turn); });
 }
 
 }  // namespace ocrmem::http

@@ -7,11 +7,9 @@
 #include <string>
 #include <thread>
 
-#include "ocrmem/context.h"
+#include "front/http/servers.h"
 
 namespace ocrmem::http {
-
-using Log = std::function<void(std::string_view)>;
 
 // Records replies on a thread of its own, in order, so that no client waits for the bank. Its end
 // waits for those that are left.

@@ -2,10 +2,11 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
+
 #include <openssl/crypto.h>
 
 #include <format>
+#include <nlohmann/json.hpp>
 
 #include "ocrmem/error.h"
 
@@ -17,6 +18,7 @@ constexpr std::size_t kMaxThreads = 512;  // Each connection has one.
 constexpr std::chrono::seconds kPatience{60};
 
 bool is_loopback(std::string_view host) {
+  if (host == "::1") return true;
   if (const std::size_t colon = host.rfind(':');
       colon != std::string_view::npos &&
       std::ranges::all_of(host.substr(colon + 1), absl::ascii_isdigit))
@@ -28,11 +30,13 @@ bool is_loopback(std::string_view host) {
 
 void refuse(Response& response, int status, std::string_view message) {
   response.status = status;
-  response.set_content(
-      std::format(R"({{"type":"error","error":{{"type":"{}","message":"ocrmem: {}"}}}})",
-                  status < 500 ? "invalid_request_error" : "api_error",
-                  absl::StrReplaceAll(message, {{"\\", "\\\\"}, {"\"", "\\\""}})),
-      "application/json");
+  const nlohmann::ordered_json body = {
+      {"type", "error"},
+      {"error",
+       {{"type", status < 500 ? "invalid_request_error" : "api_error"},
+        {"message", std::format("ocrmem: {}", message)}}}};
+  response.set_content(body.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace),
+                       "application/json");
 }
 
 std::string_view take_part(std::string_view& target) {
@@ -53,9 +57,9 @@ bool take_token(std::string_view& target, std::string_view token) {
   return true;
 }
 
-bool admit_local(const Request& request, Response& response) {
+bool admit_local(const Request& request, Response& response, const Listening& listening) {
   const std::string host = request.get_header_value("Host");
-  if (is_loopback(host) &&
+  if ((is_loopback(host) || !is_loopback(listening.host)) &&
       (!request.has_header("Origin") || request.get_header_value("Origin") == "http://" + host))
     return true;
   refuse(response, 403, "this server answers only programs on its own machine");
@@ -79,14 +83,15 @@ void listen(httplib::Server& server, const Listening& listening,
     return httplib::Server::HandlerResponse::Handled;
   });
 
-  constexpr const char* kHost = "127.0.0.1";
-  const int port = listening.port == 0                          ? server.bind_to_any_port(kHost)
-                   : server.bind_to_port(kHost, listening.port) ? listening.port
-                                                                : -1;
+  const std::string& host = listening.host;
+  const int port = listening.port == 0                         ? server.bind_to_any_port(host)
+                   : server.bind_to_port(host, listening.port) ? listening.port
+                                                               : -1;
   if (port < 0)
     throw Error(ErrorCode::kIo,
-                std::format("port {} is taken, or not ours to use", listening.port));
-  listening.on_start(std::format("http://{}:{}/{}", kHost, port, listening.token));
+                std::format("port {} of {} is taken, or not ours to use", listening.port, host));
+  listening.on_start(
+      std::format("http://{}:{}", absl::StrContains(host, ':') ? '[' + host + ']' : host, port));
   const std::jthread listener([&] { server.listen_after_bind(); });
   server.wait_until_ready();
   std::mutex mutex;

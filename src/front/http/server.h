@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "front/http/listening.h"
+#include "front/http/servers.h"
 
 // What every server of ours shares.
 namespace ocrmem::http {
@@ -23,12 +23,14 @@ bool is_same_token(std::string_view given, std::string_view token);
 // Takes the token off the start of the path, if it is there.
 bool take_token(std::string_view& target, std::string_view token);
 
-// Refuses, and returns false, unless the request names loopback as its host and comes from no other
-// site's page.
-bool admit_local(const Request& request, Response& response);
+// Refuses, and returns false, if the request comes from another site's page, or if it does not name
+// loopback as its host where only that is served.
+bool admit_local(const Request& request, Response& response, const Listening& listening);
 
 // `admit` sees each request before its body is read, and may refuse it.
 void listen(httplib::Server& server, const Listening& listening,
             const std::function<bool(Request&, Response&)>& admit);
+
+void serve_browser(const MemoryBank& bank, const Listening& listening);
 
 }  // namespace ocrmem::http

@@ -96,6 +96,10 @@ Json error_reply(const Json& id, int code, std::string_view message) {
   return reply;
 }
 
+bool is_known_version(std::string_view version) {
+  return std::ranges::count(kVersions, version) > 0;
+}
+
 Json reply_to(const Json& message, Tools& tools, const std::stop_token& stop) {
   if (message.is_array() && !message.empty()) {
     Json replies;

@@ -1,15 +1,11 @@
 #include "front/mcp/tools.h"
 
-#include <absl/functional/overload.h>
 #include <absl/strings/escaping.h>
 
 #include <cmath>
 #include <format>
 
-#include "front/left_over.h"
-#include "front/rule_lines.h"
-#include "front/search_lines.h"
-#include "ocrmem/guide.h"
+#include "ocrmem/rules.h"
 #include "wire/option_table.h"
 
 namespace ocrmem::mcp {
@@ -69,34 +65,17 @@ constexpr const char* kTools = R"([
    "inputSchema": {"type": "object", "additionalProperties": false, "properties": {"id": {"type": "string"}, "episode": {"type": "string"}}},
    "annotations": {"destructiveHint": true, "idempotentHint": true, "openWorldHint": false}}])";
 
-// Null for an option that is not the model's to choose: who asks, and how much work is done, are
-// fixed by whoever starts the server.
-Json schema_of(const RecallOption& option) {
-  using enum OptionGroup;
-  if (option.group == kAsker || option.group == kReading) return nullptr;
-  const Json text = {{"type", "string"}};
-  const Json list = {{"type", "array"}, {"items", text}};
-  const Json flag = {{"type", "boolean"}};
-  const Json count = {{"type", "integer"}, {"minimum", 0}, {"maximum", 20'000}};
-  const Json probability = {{"type", "number"}, {"minimum", 0}, {"maximum", 1}};
-  Json schema = *std::visit(
-      absl::Overload{
-          [&](std::vector<std::string>*) { return &list; }, [&](Allowed*) { return &list; },
-          [&](const OptionSwitch&) { return &flag; }, [&](int*) { return &count; },
-          [&](std::optional<int>*) { return &count; }, [&](float*) { return &probability; },
-          [&](std::optional<float>*) { return &probability; }, [&](const auto&) { return &text; }},
-      option.target);
-  schema["description"] = option.help;
-  return schema;
-}
-
 Json describe_tools() {
   Json tools = Json::parse(kTools);
   Json& recall = *std::ranges::find_if(tools, [](Json& tool) { return tool["name"] == "recall"; });
+  const Json fields = Json::parse(Operations::describe())["recall"]["arguments"]["properties"];
   Query unused;
   for (const RecallOption& option : recall_options(unused)) {
-    if (const Json schema = schema_of(option); !schema.is_null())
-      recall["inputSchema"]["properties"][option.name] = schema;
+    // Who asks, and how much work is done, are fixed by whoever starts the server.
+    if (option.group == OptionGroup::kAsker || option.group == OptionGroup::kReading) continue;
+    Json& schema = recall["inputSchema"]["properties"][option.name] = fields[option.name];
+    if (schema["type"] == "integer" || schema["type"] == "number")
+      schema.update({{"minimum", 0}, {"maximum", schema["type"] == "integer" ? 20'000 : 1}});
   }
   return tools;
 }
@@ -140,23 +119,12 @@ Json picture_result(std::string_view caption, const Raster& picture) {
            {text_part(caption), {{"type", "image"}, {"mimeType", "image/png"}, {"data", png}}}}};
 }
 
-std::string with_omissions(const std::string& block, const std::vector<Hit>& omitted) {
-  return omitted.empty() ? block
+std::string with_omissions(const Json& block) {
+  const Json& omitted = block["omitted"];
+  const std::string text = block["text"];
+  return omitted.empty() ? text
                          : std::format("{}{} more did not fit the budget, the first in step {}.",
-                                       block, omitted.size(), omitted[0].step);
-}
-
-std::string answer_of(const Recall& found) {
-  std::string answer =
-      !found.hits.empty() || !found.omitted.empty() || found.pages_read == 0
-          ? with_omissions(found.text, found.omitted)
-          : std::format(
-                "Nothing was found that is likely to bear on this (confidence {:.2f}). Try "
-                "other words, or set min_confidence to 0 for the nearest text.",
-                found.confidence);
-  for (const std::string& id : found.damaged)
-    answer += std::format("\nStep {} is damaged, and its changed text was left out.", id);
-  return answer;
+                                       text, omitted.size(), omitted[0].value("step", ""));
 }
 
 // The start of the character that `offset` is in.
@@ -212,27 +180,39 @@ std::optional<Json> Tools::call(const std::string& name, const Json& arguments,
   if (tool == list().end()) return std::nullopt;
   try {
     check(arguments, (*tool)["inputSchema"]);
+    defaults_.stop = stop;
     if (name == "remember") return remember(arguments);
+    if (name == "recall") return recall(arguments);
     if (name == "read") return read(arguments);
-    if (name == "show_page") return show_page(arguments, stop);
+    if (name == "show_page") return show_page(arguments);
     if (name == "episodes") return episodes(arguments);
     if (name == "rules") return rules(arguments);
     if (name == "grep") return grep(arguments);
     if (name == "history") return history(arguments);
-    if (name == "brief")
-      return text_result(
-          Guide(bank_, {.scope = defaults_.scope, .asker = defaults_.asker}).brief().text);
     if (name == "forget") return forget(arguments);
-    if (name == "recall") return text_result(answer_of(recall(arguments, false, stop)));
-    const int budget = defaults_.budget_tokens.value_or(OutlineOptions().budget_tokens);
-    const Selection outline =
-        bank_.outline(episode_in(arguments), {defaults_.scope, arguments.value("budget", budget)});
-    return text_result(with_omissions(outline.text, outline.omitted));
+    if (name == "brief") return text_result(run("brief", arguments).value("text", ""));
+    return text_result(with_omissions(run("outline", resolved(arguments))));
   } catch (const std::exception& error) {
     Json result = text_result(error.what());
     result["isError"] = true;
     return result;
   }
+}
+
+std::string Tools::fresh_episode() {
+  return "mcp " +
+         format_time(std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+}
+
+Json Tools::run(std::string_view operation, const Json& arguments) const {
+  return Json::parse(operations_.call(operation, arguments.dump(), {Trust::kOneScope, defaults_}));
+}
+
+Json Tools::resolved(Json arguments) const {
+  if (arguments.contains("episode") && arguments["episode"] != defaults_.asker)
+    arguments["episode"] =
+        bank_.store().episode_named(defaults_.scope, arguments["episode"].get<std::string>());
+  return arguments;
 }
 
 Json Tools::remember(const Json& arguments) {
@@ -253,15 +233,20 @@ Json Tools::remember(const Json& arguments) {
   return text_result("Stored as " + added.id + (added.masked ? ", with a secret masked" : ""));
 }
 
-Recall Tools::recall(const Json& arguments, bool keep_pages, const std::stop_token& stop) const {
-  Query query =
-      query_from_json(arguments.dump(), {.text = arguments["query"], .options = defaults_});
-  query.options.keep_pages = keep_pages;
-  if (arguments.contains("episode") && query.options.filter.episode != defaults_.asker)
-    query.options.filter.episode = episode_in(arguments);
-  if (keep_pages) query.options.min_confidence = 0;
-  query.options.stop = stop;
-  return answer(bank_, query);
+Json Tools::recall(Json arguments) const {
+  arguments["text"] = arguments["query"];
+  arguments.erase("query");
+  const Json found = run("recall", resolved(std::move(arguments)));
+  std::string answer =
+      !found["hits"].empty() || !found["omitted"].empty() || found["pages_read"] == 0
+          ? with_omissions(found)
+          : std::format(
+                "Nothing was found that is likely to bear on this (confidence {:.2f}). Try "
+                "other words, or set min_confidence to 0 for the nearest text.",
+                found["confidence"].get<double>());
+  for (const std::string id : found.value("damaged", Json()))
+    answer += std::format("\nStep {} is damaged, and its changed text was left out.", id);
+  return text_result(answer);
 }
 
 Json Tools::read(const Json& arguments) const {
@@ -275,42 +260,33 @@ Json Tools::read(const Json& arguments) const {
   }
 }
 
-std::string Tools::episode_in(const Json& arguments) const {
-  return bank_.store().episode_named(defaults_.scope, arguments["episode"].get<std::string>());
-}
-
-Json Tools::grep(const Json& arguments) const {
-  GrepOptions options{.scope = defaults_.scope,
-                      .regex = arguments.value("regex", false),
-                      .ignore_case = arguments.value("ignore_case", false),
-                      .newest_first = true};
-  if (arguments.contains("episode")) options.filter.episode = episode_in(arguments);
-  if (arguments.contains("role")) options.filter.roles.push_back(arguments["role"]);
-  std::size_t room = arguments.value("limit", 40);
+Json Tools::grep(Json arguments) const {
+  constexpr std::size_t kHeadingBytes = 80;
+  arguments.update({{"limit", arguments.value("limit", 40)}, {"newest_first", true}});
+  const Json found = run("grep", resolved(std::move(arguments)));
   std::vector<Hit> lines;
   std::size_t bytes = 0;
-  bool has_more = false;
-  ocrmem::grep(
-      bank_.store(), arguments["text"].get<std::string>(), options, [&](const GrepMatch& match) {
-        constexpr std::size_t kHeadingBytes = 80;
-        bytes +=
-            size_of(Json(match.text + match.step + match.episode + match.tool)) + kHeadingBytes;
-        has_more = room-- == 0 || bytes > kReadBytes;
-        if (has_more) return false;
-        const bool is_same_step = !lines.empty() && lines.back().step == match.step;
-        lines.push_back(
-            {.step = match.step,
-             .episode = match.episode,
-             .role = match.role,
-             .time = match.time,
-             .begin = match.begin,
-             .end = match.begin + match.text.size(),
-             .text = match.text,
-             .sequence = is_same_step ? lines.back().sequence : INT32_MAX - std::ssize(lines),
-             .tool = match.tool});
-        return true;
-      });
-  return text_result(to_block(lines) + (has_more ? "Older matches are left out." : ""));
+  for (const Json& match : found["matches"]) {
+    bytes +=
+        size_of({match["text"], match["step"], match["episode"], match["tool"]}) + kHeadingBytes;
+    if (bytes > kReadBytes) break;
+    const bool is_same_step =
+        !lines.empty() && lines.back().step == match["step"].get<std::string>();
+    lines.push_back(
+        {.step = match["step"],
+         .episode = match["episode"],
+         .role = match["role"],
+         .time = match["time"].is_null() ? std::nullopt
+                                         : std::optional(parse_time(match.value("time", ""))),
+         .begin = match["begin"],
+         .end = match["end"],
+         .text = match["text"],
+         .sequence = is_same_step ? lines.back().sequence : INT32_MAX - std::ssize(lines),
+         .tool = match["tool"]});
+  }
+  return text_result(to_block(lines) + (found["more"] == true || bytes > kReadBytes
+                                            ? "Older matches are left out."
+                                            : ""));
 }
 
 Json Tools::history(const Json& arguments) const {
@@ -318,41 +294,36 @@ Json Tools::history(const Json& arguments) const {
   // The project may have had another folder then.
   if (path.native().starts_with(defaults_.scope + '/'))
     path = path.lexically_relative(defaults_.scope);
-  std::string lines;
-  for (const FileChange& change : file_history(bank_.store(), path.string(), {defaults_.scope}))
-    lines += lines_of(change);
-  return text_result(lines);
+  return text_result(run("history", {{"path", path}}).value("text", ""));
 }
 
 Json Tools::episodes(const Json& arguments) const {
-  EpisodeOptions options = episode_options_from_json(arguments.dump());
-  options.scope = defaults_.scope;
-  std::vector<EpisodeSummary> summaries = bank_.store().summarise_episodes(options);
+  Json::array_t all = run("episodes", arguments)["episodes"];
   std::string lines;
-  for (; !summaries.empty() && size_of(Json(lines)) < kReadBytes; summaries.pop_back())
-    lines += to_json(summaries.back()) + '\n';
-  if (!summaries.empty())
-    lines += std::format("{} older ones are left out; set until.", summaries.size());
+  for (; !all.empty() && size_of(Json(lines)) < kReadBytes; all.pop_back())
+    lines += all.back().dump() + '\n';
+  if (!all.empty()) lines += std::format("{} older ones are left out; set until.", all.size());
   return text_result(lines);
 }
 
-Json Tools::rules(const Json& arguments) {
+Json Tools::rules(const Json& arguments) const {
   if (arguments.size() > 1) throw std::invalid_argument("pin or drop, not both");
-  if (arguments.contains("pin")) {
-    return text_result(
-        lines_of(pin_rule(bank_.store(), defaults_.scope, arguments["pin"].get<std::string>(),
-                          Rule::Origin::kPinnedByModel)));
-  }
   if (arguments.contains("drop"))
-    return text_result(std::format("{} dropped", drop_rule(bank_.store(), defaults_.scope,
-                                                           arguments["drop"].get<std::string>())));
-  std::string lines;
-  for (const Rule& rule : standing_rules(bank_.store(), defaults_.scope)) lines += lines_of(rule);
-  return text_result(lines);
+    return text_result(run("drop_rule", {{"id", arguments["drop"]}})["dropped"].dump() +
+                       " dropped");
+  const Json rules = arguments.empty()
+                         ? run("rules", arguments)
+                         : run("pin_rule", {{"text", arguments["pin"]}, {"by_model", true}});
+  return text_result(rules.value("text", ""));
 }
 
-Json Tools::show_page(const Json& arguments, const std::stop_token& stop) const {
-  const Recall found = recall(arguments, true, stop);
+Json Tools::show_page(const Json& arguments) const {
+  RecallOptions options = defaults_;
+  options.keep_pages = true;
+  options.min_confidence = 0;
+  if (arguments.contains("episode"))
+    options.filter.episode = resolved(arguments).value("episode", "");
+  const Recall found = bank_.recall(arguments.value("query", ""), options);
   if (found.hits.empty() && found.omitted.empty()) return text_result("");
   const Hit& best = found.hits.empty() ? found.omitted.front() : found.hits.front();
   std::vector<Hit> on_screen = found.hits;
@@ -369,14 +340,12 @@ Json Tools::show_page(const Json& arguments, const std::stop_token& stop) const 
                         found.pages.at(best.page - 1).draw());
 }
 
-Json Tools::forget(const Json& arguments) {
+Json Tools::forget(const Json& arguments) const {
   if (arguments.empty()) throw std::invalid_argument("name an id or an episode");
-  ForgetOptions options{.scope = defaults_.scope};
-  if (arguments.contains("episode")) options.episode = arguments["episode"].get<std::string>();
-  if (arguments.contains("id")) options.ids = {arguments["id"].get<std::string>()};
-  std::string reply = std::format("{} forgotten", bank_.store().forget(options));
-  for (const std::string& name : left_over(bank_.store(), options))
-    reply += "\nLeft, as it is another session: " + name;
+  const Json done = run("forget", {{"episode", arguments.value("episode", Json())},
+                                   {"ids", arguments.value("id", Json())}});
+  std::string reply = done["forgotten"].dump() + " forgotten";
+  for (const std::string name : done["left"]) reply += "\nLeft, as it is another session: " + name;
   return text_result(reply);
 }
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ocrmem/memory_bank.h"
+#include "wire/operations.h"
 
 namespace ocrmem::mcp {
 
@@ -12,8 +12,15 @@ using Json = nlohmann::json;
 class Tools {
  public:
   // `defaults` holds the scope, and as its asker the episode that remembered text goes to.
-  Tools(MemoryBank bank, RecallOptions defaults)
-      : bank_(std::move(bank)), defaults_(std::move(defaults)) {}
+  Tools(Operations operations, RecallOptions defaults)
+      : operations_(std::move(operations)),
+        bank_(operations_.bank()),
+        defaults_(std::move(defaults)) {}
+
+  // What a server's tools have unless it is told otherwise.
+  static RecallOptions usual_defaults() { return {.budget_tokens = 2048, .min_confidence = 0.5F}; }
+  // Named after the time now.
+  static std::string fresh_episode();
 
   static const Json& list();
 
@@ -22,17 +29,21 @@ class Tools {
                            const std::stop_token& stop);
 
  private:
+  Json run(std::string_view operation, const Json& arguments) const;
+  // With the whole name of their episode.
+  Json resolved(Json arguments) const;
+
   Json remember(const Json& arguments);
-  Recall recall(const Json& arguments, bool keep_pages, const std::stop_token& stop) const;
+  Json recall(Json arguments) const;
   Json read(const Json& arguments) const;
   Json episodes(const Json& arguments) const;
-  Json grep(const Json& arguments) const;
+  Json grep(Json arguments) const;
   Json history(const Json& arguments) const;
-  std::string episode_in(const Json& arguments) const;
-  Json show_page(const Json& arguments, const std::stop_token& stop) const;
-  Json rules(const Json& arguments);
-  Json forget(const Json& arguments);
+  Json show_page(const Json& arguments) const;
+  Json rules(const Json& arguments) const;
+  Json forget(const Json& arguments) const;
 
+  Operations operations_;
   MemoryBank bank_;
   RecallOptions defaults_;
 };

@@ -1,8 +1,8 @@
 // What the Python package needs of the library. Options and results cross as JSON.
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/chrono.h>
+
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/map.h>
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -15,7 +15,8 @@
 #include "ocrmem/context.h"
 #include "ocrmem/error.h"
 #include "ocrmem/json.h"
-#include "ocrmem/logs.h"
+
+#include "wire/operations.h"
 #include "wire/option_table.h"
 
 namespace ocrmem {
@@ -77,7 +78,7 @@ class PythonReader final : public ImageReader {
 };
 
 // It works on another thread, so that this one can notice Ctrl-C.
-std::pair<std::size_t, std::vector<std::string>> read_images_of(const MemoryBank& bank, Maybe scope,
+std::pair<std::size_t, std::vector<std::string>> read_images_of(const Operations& bank, Maybe scope,
                                                                 nb::handle read, Name languages,
                                                                 bool again) {
   const std::stop_source interrupt;
@@ -87,7 +88,8 @@ std::pair<std::size_t, std::vector<std::string>> read_images_of(const MemoryBank
       .tesseract = {.languages = languages},
       .again = again,
       .stop = interrupt.get_token()};
-  auto work = std::async(std::launch::async, [&] { return read_images(bank.store(), options); });
+  auto work =
+      std::async(std::launch::async, [&] { return read_images(bank.bank().store(), options); });
   for (auto status = std::future_status::timeout; status != std::future_status::ready;) {
     const bool is_interrupted = PyErr_CheckSignals() != 0;
     {
@@ -119,7 +121,7 @@ nb::bytes marked_png(const nb::bytes& file,
   }());
 }
 
-MemoryBank open(const std::filesystem::path& path, std::string_view json,
+Operations open(const std::filesystem::path& path, std::string_view json,
                 const std::string& locator_name, nb::handle locate) {
   const bool own_locator = !locate.is_none();
   const nb::gil_scoped_release unlocked;
@@ -128,36 +130,7 @@ MemoryBank open(const std::filesystem::path& path, std::string_view json,
     options.text_locator = nullptr;
     options.locator = std::make_shared<PythonLocator>(locator_name, locate);
   }
-  return MemoryBank::open(path, options);
-}
-
-// Each is its text, and its other fields as JSON.
-using GivenSteps = std::vector<std::pair<nb::bytes, std::string_view>>;
-
-std::vector<Step> steps_of(const GivenSteps& given) {
-  std::vector<Step> steps;
-  for (const auto& [text, fields] : given) steps.push_back(step_from_json(fields, view_of(text)));
-  return steps;
-}
-
-std::vector<std::string> add_all(const MemoryBank& bank, const GivenSteps& given, bool replace) {
-  const nb::gil_scoped_release unlocked;
-
-  std::vector<std::string> ids;
-  for (Added& added : bank.store().add_all(steps_of(given), {.replace = replace}))
-    ids.push_back(std::move(added.id));
-  return ids;
-}
-
-template <typename Record>
-std::vector<std::string> lines_of(const std::vector<Record>& records) {
-  std::vector<std::string> lines;
-  for (const Record& record : records) lines.push_back(to_json(record));
-  return lines;
-}
-
-std::optional<Time> time_of(const std::optional<std::string>& text) {
-  return text ? std::optional(parse_time_or_age(*text)) : std::nullopt;
+  return Operations(MemoryBank::open(path, options));
 }
 
 std::vector<std::string_view> recall_option_names() {
@@ -184,128 +157,6 @@ void bind_page(nb::module_& module) {
       });
 }
 
-void bind_history(nb::class_<MemoryBank>& bank_class) {
-  bank_class.def("add_all", add_all)
-      .def(
-          "recall",
-          [](const MemoryBank& bank, std::string_view query) {
-            return to_json(answer(bank, query_from_json(query)));
-          },
-          WithoutGil())
-      .def(
-          "outline",
-          [](const MemoryBank& bank, Name scope, Name episode, int budget) {
-            return to_json(bank.outline(episode, {scope, budget}));
-          },
-          WithoutGil())
-      .def(
-          "around",
-          [](const MemoryBank& bank, Name scope, Name id, int before, int after) {
-            return lines_of(bank.store().around(scope, id, before, after));
-          },
-          WithoutGil())
-      .def(
-          "steps",
-          [](const MemoryBank& bank, Name scope, Maybe episode, Maybe after, std::size_t limit,
-             Maybe role, Maybe tool, Maybe since, Maybe until, std::optional<bool> failed,
-             const std::vector<std::string>& where) {
-            Filter filter{
-                .episode = episode,
-                .since = time_of(since),
-                .until = until ? std::optional(parse_end_of_period(*until)) : std::nullopt,
-                .failed = failed,
-                .where = where};
-            if (role) filter.roles = {*role};
-            if (tool) filter.tools = {*tool};
-            return lines_of(bank.store().list({scope, filter, after, limit}));
-          },
-          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(),
-          nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),
-          WithoutGil())
-      .def(
-          "episodes",
-          [](const MemoryBank& bank, std::string_view options) {
-            return lines_of(bank.store().summarise_episodes(episode_options_from_json(options)));
-          },
-          WithoutGil())
-      .def("image",
-           [](const MemoryBank& bank, Name scope, Name name) {
-             const auto image = [&] {
-               const nb::gil_scoped_release unlocked;
-               return bank.store().image(scope, name);
-             }();
-             if (!image)
-               throw Error(ErrorCode::kNotFound, "scope " + scope + " has no image " + name);
-             return std::pair(image->media_type, bytes_of(image->bytes));
-           })
-      .def(
-          "end_episode",
-          [](const MemoryBank& bank, Name scope, Name episode, Name outcome) {
-            bank.store().end_episode(scope, episode, outcome);
-          },
-          WithoutGil())
-      .def(
-          "forget",
-          [](const MemoryBank& bank, Name scope, Maybe episode,
-             const std::optional<std::vector<std::string>>& ids, Maybe older_than, bool defer,
-             bool all) {
-            return bank.store().forget({scope, episode, ids, time_of(older_than), defer, all});
-          },
-          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
-          WithoutGil())
-      .def(
-          "import_log",
-          [](const MemoryBank& bank, const std::filesystem::path& path, Maybe scope, Name format,
-             bool mask_secrets) {
-            Import import({.scope = scope, .format = format, .mask_secrets = mask_secrets});
-            import.read(path);
-            const ImportReport report = import.commit(bank.store());
-            return std::tuple(report.added, report.repeated, report.warnings, report.skipped,
-                              report.forgotten, report.masked, report.project_scopes,
-                              report.has_images);
-          },
-          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), WithoutGil());
-}
-
-void bind_upkeep(nb::module_& module, nb::class_<MemoryBank>& bank_class) {
-  nb::class_<ScopeStats>(module, "ScopeStats")
-      .def_ro("name", &ScopeStats::name)
-      .def_ro("episodes", &ScopeStats::episodes)
-      .def_ro("steps", &ScopeStats::steps)
-      .def_ro("segments", &ScopeStats::segments)
-      .def_ro("images", &ScopeStats::images)
-      .def_ro("text_bytes", &ScopeStats::text_bytes)
-      .def_ro("retention", &ScopeStats::retention)
-      .def_ro("blank_images", &ScopeStats::blank_images);
-  bank_class
-      .def(
-          "stats",
-          [](const MemoryBank& bank) {
-            const Stats stats = bank.store().stats();
-            return std::tuple(stats.format_version, stats.file_bytes, stats.scopes, stats.waiting);
-          },
-          WithoutGil())
-      .def(
-          "set_retention",
-          [](const MemoryBank& bank, Name scope, std::optional<std::chrono::seconds> period) {
-            bank.store().set_retention(scope, period);
-          },
-          nb::arg(), nb::arg().none(), WithoutGil())
-      .def(
-          "compact",
-          [](const MemoryBank& bank) {
-            const auto [expired, erased] = bank.store().compact();
-            return std::pair(expired, erased);
-          },
-          WithoutGil())
-      .def(
-          "check", [](const MemoryBank& bank) { return bank.store().check(); }, WithoutGil())
-      .def(
-          "backup",
-          [](const MemoryBank& bank, const std::filesystem::path& to) { bank.store().backup(to); },
-          WithoutGil());
-}
-
 void bind_context(nb::module_& module) {
   nb::class_<RecallReport>(module, "RecallReport")
       .def_ro("scope", &RecallReport::scope)
@@ -330,8 +181,8 @@ void bind_context(nb::module_& module) {
       .def_ro("recall", &Prompt::recall);
   nb::class_<Context>(module, "Context")
       .def("__init__",
-           [](Context* self, const MemoryBank& bank, std::string_view options) {
-             new (self) Context(bank, context_options_from_json(options));
+           [](Context* self, const Operations& bank, std::string_view options) {
+             new (self) Context(bank.bank(), context_options_from_json(options));
            })
       .def(
           "prepare",
@@ -371,11 +222,16 @@ NB_MODULE(_core, module) {
   ocrmem::bind_page(module);
   module.def("open", ocrmem::open, nanobind::arg(), nanobind::arg(), nanobind::arg(),
              nanobind::arg().none());
-  nanobind::class_<ocrmem::MemoryBank> bank_class(module, "Bank");
-  ocrmem::bind_history(bank_class);
+  nanobind::class_<ocrmem::Operations> bank_class(module, "Bank");
+  bank_class.def(
+      "call",
+      [](const ocrmem::Operations& bank, std::string_view name, std::string_view arguments) {
+        return bank.call(name, arguments);
+      },
+      ocrmem::WithoutGil());
   bank_class.def("read_images", ocrmem::read_images_of, nanobind::arg().none(),
                  nanobind::arg().none(), nanobind::arg(), nanobind::arg());
   module.def("marked_png", ocrmem::marked_png);
-  ocrmem::bind_upkeep(module, bank_class);
+
   ocrmem::bind_context(module);
 }

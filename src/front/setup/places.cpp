@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "base/platform.h"
+
 namespace ocrmem::setup {
 
 namespace fs = std::filesystem;
@@ -49,7 +51,7 @@ Path find_program(const std::string& name) {
 }
 
 Path own_program() {
-  const Path own = fs::canonical("/proc/self/exe");
+  const Path own = program_file();
   const Path found = find_program("ocrmem");
   return !found.empty() && fs::equivalent(found, own) ? found : own;
 }

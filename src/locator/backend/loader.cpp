@@ -6,7 +6,7 @@
 #include <format>
 
 #include "base/environment.h"
-#include "base/library_folder.h"
+#include "base/platform.h"
 #include "ocrmem/error.h"
 
 namespace ocrmem {

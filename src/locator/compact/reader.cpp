@@ -72,21 +72,27 @@ Reading Reader::read_row(const Raster& row) const {
 // Cells with the same pixels are encoded once.
 std::vector<Cell> Reader::read_cells(const Raster& raster, std::span<const Rect> lines,
                                      int shrink) const {
-  std::vector<Cell> cells;
-  const std::scoped_lock lock(mutex_);
-  if (cells_by_pixels_.size() > kMaxRememberedCells) cells_by_pixels_.clear();
+  struct Place {
+    int x;
+    int y;
+    std::uint64_t hash;
+  };
+  std::vector<Place> places;
   for (const Rect& line : lines) {
     check_inside(raster, line, shrink);
-    for (int x = line.x; x < line.x + line.width; x += kCellWidth / shrink) {
-      const std::uint64_t hash =
-          shrink == 1 ? hash_pixels<1>(raster, x, line.y) : hash_pixels<2>(raster, x, line.y);
-      auto known = cells_by_pixels_.find(hash);
-      if (known == cells_by_pixels_.end()) {
-        const CellInk ink = ink_at(raster, x, line.y, shrink);
-        known = cells_by_pixels_.emplace(hash, encoder_.encode(ink)).first;
-      }
-      cells.push_back(known->second);
-    }
+    for (int x = line.x; x < line.x + line.width; x += kCellWidth / shrink)
+      places.push_back(
+          {x, line.y, (shrink == 1 ? hash_pixels<1> : hash_pixels<2>)(raster, x, line.y)});
+  }
+  std::vector<Cell> cells;
+  cells.reserve(places.size());
+  const std::scoped_lock lock(mutex_);
+  if (cells_by_pixels_.size() > kMaxRememberedCells) cells_by_pixels_.clear();
+  for (const auto& [x, y, hash] : places) {
+    auto known = cells_by_pixels_.find(hash);
+    if (known == cells_by_pixels_.end())
+      known = cells_by_pixels_.emplace(hash, encoder_.encode(ink_at(raster, x, y, shrink))).first;
+    cells.push_back(known->second);
   }
   return cells;
 }

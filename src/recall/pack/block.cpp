@@ -130,4 +130,10 @@ std::string compose_block(std::vector<const Hit*> hits, const BlockStyle& style)
   return block;
 }
 
+std::string to_block(std::span<const Hit> hits) {
+  std::vector<const Hit*> addresses;
+  for (const Hit& hit : hits) addresses.push_back(&hit);
+  return compose_block(addresses);
+}
+
 }  // namespace ocrmem

@@ -4,6 +4,7 @@
 
 #include <format>
 
+#include "base/platform.h"
 #include "ocrmem/error.h"
 
 namespace ocrmem::pg {
@@ -20,7 +21,7 @@ void* require_loaded(void* found) {
 }  // namespace
 
 const Libpq& Libpq::get() {
-  static const Libpq kLoaded{require_loaded(dlopen("libpq.so.5", RTLD_NOW | RTLD_LOCAL))};
+  static const Libpq kLoaded{require_loaded(dlopen(libpq_file(), RTLD_NOW | RTLD_LOCAL))};
   return kLoaded;
 }
 

@@ -61,9 +61,4 @@ std::string pg::name_of_url(const std::string& url) { return parts_of_url(url).n
 
 bool has_password(const std::string& url) { return parts_of_url(url).has_secret; }
 
-bool is_url(std::string_view location) {
-  return absl::StartsWithIgnoreCase(location, "postgres") &&
-         location.substr(0, location.find('/')).ends_with(':');
-}
-
 }  // namespace ocrmem

@@ -16,6 +16,8 @@
 #include <string>
 #include <tuple>
 
+#include "base/platform.h"
+
 namespace ocrmem::sql {
 namespace {
 
@@ -53,7 +55,7 @@ int open_shared(const char* path, int flags, int mode) noexcept {
     return opened;
   const std::tuple file(status.st_dev, status.st_ino, flags & O_ACCMODE);
   for (const auto& [descriptor, other] : banks().files) {
-    if (other == file && dup3(descriptor, opened, O_CLOEXEC) >= 0) break;
+    if (other == file && duplicate_onto(descriptor, opened)) break;
   }
   banks().files[opened] = file;
   return opened;
@@ -76,7 +78,7 @@ int lock_description(int descriptor, int command, ...) noexcept {
     const std::scoped_lock lock(banks().mutex);
     if (banks().files.contains(descriptor)) {
       static_cast<struct flock*>(argument)->l_pid = 0;
-      command = command == F_SETLK ? F_OFD_SETLK : F_OFD_GETLK;
+      command = command == F_SETLK ? kSetDescriptionLock : kGetDescriptionLock;
     }
   }
   return fcntl(descriptor, command, argument);
@@ -107,7 +109,7 @@ UpkeepSign::UpkeepSign(Connection& connection) : connection_(connection) {
     sign.file_ =
         ::open(sqlite3_db_filename(sign.connection_.handle(), "main"), O_RDONLY | O_CLOEXEC);
     struct flock lock = upkeep_lock(F_RDLCK);
-    fcntl(sign.file_, F_OFD_SETLK, &lock);
+    fcntl(sign.file_, kSetDescriptionLock, &lock);
     return 0;
   };
   sqlite3_progress_handler(connection.handle(), kInstructionsOfWork, put_up, this);
@@ -122,7 +124,7 @@ bool UpkeepSign::is_up(const std::filesystem::path& bank) {
   const int file = ::open(bank.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return false;
   struct flock lock = upkeep_lock(F_WRLCK);
-  const bool is_held = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  const bool is_held = fcntl(file, kGetDescriptionLock, &lock) == 0 && lock.l_type != F_UNLCK;
   ::close(file);
   return is_held;
 }

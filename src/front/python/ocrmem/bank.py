@@ -16,23 +16,27 @@ from ocrmem.records import (
     Block,
     Compaction,
     Episode,
+    FileChange,
     Hit,
     Image,
     ImagesReport,
     ImportReport,
+    Match,
     Recall,
     RecallReport,
     ScopeStats,
     Stats,
     Step,
-    _parse,
+    _build,
 )
 
 # torch needs the system's C++ runtime, and the wheel has a newer one. Two that each keep their own
 # state crash, so the system's goes first for both, and ours only adds what that lacks.
-ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+if sys.platform == "linux":
+    ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
 _core: Any = importlib.import_module("ocrmem.lib._core")
 
+_ALL = 2**31 - 1
 _Path = str | os.PathLike[str]
 _Time = str | datetime.datetime
 _Where = Mapping[str, object] | Iterable[str]  # {"customer": "acme"}, or ["customer=acme"].
@@ -103,22 +107,22 @@ def _conditions(where: _Where) -> list[str]:
     return [f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in where.items()]
 
 
-def _time(time: _Time | None) -> str | None:
-    return time.isoformat() if isinstance(time, datetime.datetime) else time
+def _base64(text: str | bytes) -> str:
+    return base64.b64encode(_bytes(text)).decode()
 
 
-def _encoded(step: Step | Mapping[str, Any], **defaults: str) -> tuple[bytes, str]:
-    """A step's text, and its other fields as JSON."""
+def _encoded(step: Step | Mapping[str, Any], **defaults: str) -> dict[str, Any]:
     fields = {**defaults, **(vars(step) if isinstance(step, Step) else step)}
     if unknown := sorted(fields.keys() - Step.__dataclass_fields__.keys()):
         raise InvalidArgumentError(f"a step has no field {unknown[0]!r}")
     if not isinstance(fields.get("text"), str | bytes):
         raise InvalidArgumentError("a step needs a text, as str or bytes")
     fields["images"] = [
-        {"media_type": image.media_type, "data_base64": base64.b64encode(image.data).decode()}
+        {"media_type": image.media_type, "data_base64": _base64(image.data)}
         for image in fields.get("images", ())
     ]
-    return _bytes(fields.pop("text")), _json(**fields)
+    fields["text_base64"] = _base64(fields.pop("text"))
+    return fields
 
 
 class MemoryBank:
@@ -161,7 +165,6 @@ class MemoryBank:
             self._locate = lambda query, pages: locator.locate(
                 query.decode(errors="replace"), pages
             )
-        self._mask_secrets = mask_secrets
         self._on_recall = on_recall
         self._handle = _core.open(path, options, name, self._locate)
         self._contexts: weakref.WeakKeyDictionary[object, Any] = weakref.WeakKeyDictionary()
@@ -171,6 +174,9 @@ class MemoryBank:
         if (handle := self._handle) is None:
             raise InvalidArgumentError("the bank is closed")
         return handle
+
+    def _call(self, operation: str, /, **arguments: object) -> dict[str, Any]:
+        return dict(json.loads(self._bank.call(operation, _json(**arguments))))
 
     def close(self) -> None:
         """Lets go of the file, as soon as any calls on other threads have ended."""
@@ -213,7 +219,7 @@ class MemoryBank:
         """Stores all or none, in one commit. Each is a `Step`, or a mapping of `add`'s arguments,
         for which `scope` and `episode` are the defaults."""
         encoded = [_encoded(step, scope=scope, episode=episode) for step in steps]
-        return list(self._bank.add_all(encoded, replace))
+        return [each["id"] for each in self._call("add_all", steps=encoded, replace=replace)["added"]]
 
     def recall(
         self,
@@ -262,9 +268,8 @@ class MemoryBank:
         }
         if window is not None and not isinstance(window, int):
             options["window"] = _names(window)
-        text = base64.b64encode(_bytes(query)).decode()
         start = perf_counter()
-        found = _parse(Recall, self._bank.recall(_json(text_base64=text, **options)))
+        found = _build(Recall, self._call("recall", text_base64=_base64(query), **options))
         if self._on_recall is not None:
             self._on_recall(
                 RecallReport(
@@ -280,16 +285,17 @@ class MemoryBank:
         return found
 
     def outline(self, episode: str, *, scope: str = "default", budget: int = 1024) -> Block:
-        """The episode's task, its calls in order and its outcome."""
-        return _parse(Block, self._bank.outline(scope, episode, budget))
+        """The episode's requests, its calls in order, its last reply and its outcome."""
+        return _build(Block, self._call("outline", scope=scope, episode=episode, budget=budget))
 
     def get(self, id: str, *, scope: str = "default") -> Step:
-        return self.around(id, scope=scope, before=0, after=0)[0]
+        return _build(Step, self._call("get", scope=scope, id=id))
 
     def around(
         self, id: str, *, scope: str = "default", before: int = 2, after: int = 2
     ) -> list[Step]:
-        return [_parse(Step, line) for line in self._bank.around(scope, id, before, after)]
+        found = self._call("around", scope=scope, id=id, before=before, after=after)
+        return [_build(Step, each) for each in found["steps"]]
 
     def steps(
         self,
@@ -305,11 +311,9 @@ class MemoryBank:
         failed: bool | None = None,
         where: _Where = (),
     ) -> list[Step]:
-        filters = role, tool, _time(since), _time(until), failed, _conditions(where)
-        lines = self._bank.steps(
-            scope, episode, after, sys.maxsize if limit is None else limit, *filters
-        )
-        return [_parse(Step, line) for line in lines]
+        options = _without(locals(), "self") | {"where": _conditions(where)}
+        options["limit"] = _ALL if limit is None else min(limit, _ALL)
+        return [_build(Step, each) for each in self._call("list", **options)["steps"]]
 
     def episodes(
         self,
@@ -320,14 +324,15 @@ class MemoryBank:
         outcome: str | None = None,
     ) -> list[Episode]:
         """Those that were under way between the two times, in the order in which they began."""
-        options = _json(scope=scope, since=since, until=until, outcome=outcome)
-        return [_parse(Episode, line) for line in self._bank.episodes(options)]
+        found = self._call("episodes", scope=scope, since=since, until=until, outcome=outcome)
+        return [_build(Episode, each) for each in found["episodes"]]
 
     def image(self, name: str, *, scope: str = "default") -> Image:
-        return Image(*self._bank.image(scope, name))
+        found = self._call("image", scope=scope, name=name)
+        return Image(found["media_type"], base64.b64decode(found["data_base64"]))
 
     def end_episode(self, episode: str, *, scope: str = "default", outcome: str = "") -> None:
-        self._bank.end_episode(scope, episode, outcome)
+        self._call("end", scope=scope, episode=episode, outcome=outcome)
 
     def forget(
         self,
@@ -341,24 +346,50 @@ class MemoryBank:
     ) -> int:
         """Erases the steps that meet every condition given, or with `all` the whole scope, and returns
         how many. With `defer` it returns at once, and leaves their bytes for compact() to erase."""
-        names = _names_if_any(ids)
-        return int(self._bank.forget(scope, episode, names, _time(older_than), defer, all))
+        options = _without(locals(), "self") | {"ids": _names_if_any(ids)}
+        if not isinstance(scope, str):
+            raise TypeError("the scope must be named")
+        return int(self._call("forget", **options)["forgotten"])
+
+    def redact(self, text: str, *, scope: str) -> int:
+        """Erases exactly this text throughout the scope, for good. Returns how many steps had it."""
+        return int(self._call("redact", scope=scope, text=text)["redacted"])
+
+    def move(self, scope: str, to: str) -> int:
+        """Renames a scope, or joins it to another. Returns how many steps it had."""
+        return int(self._call("move", scope=scope, to=to)["moved"])
+
+    def grep(self, text: str, *, scope: str = "default", regex: bool = False, ignore_case: bool = False, limit: int | None = None) -> list[Match]:
+        """The lines that hold the text, in stored order."""
+        options = _without(locals(), "self") | {"limit": _ALL if limit is None else limit}
+        return [_build(Match, each) for each in self._call("grep", **options)["matches"]]
+
+    def history(self, path: _Path, *, scope: str = "default", limit: int = 20) -> list[FileChange]:
+        """The last requests in answer to which the file was changed, oldest first."""
+        found = self._call("history", scope=scope, path=path, limit=limit)
+        return [_build(FileChange, each) for each in found["changes"]]
+
+    def brief(self, *, scope: str = "default", budget: int | None = None) -> str:
+        """The standing rules, and where the last session ended."""
+        return str(self._call("brief", scope=scope, budget=budget)["text"])
 
     def set_retention(self, period: datetime.timedelta | None, *, scope: str) -> None:
         """Older steps are no longer returned, and compact() erases them. With None, all are kept."""
-        self._bank.set_retention(scope, period)
+        seconds = None if period is None else int(period.total_seconds())
+        self._call("retain", scope=scope, seconds=seconds, forever=period is None)
 
     def compact(self) -> Compaction:
         """Forgets the steps that have expired, and erases all that are waiting."""
-        return Compaction(*self._bank.compact())
+        return Compaction(**self._call("compact"))
 
     def import_log(
         self, path: _Path, *, scope: str | None = None, format: str = "", read_images: bool = True
     ) -> ImportReport:
         """A file or a folder. Importing it again adds only what is new. With no `scope`, steps go to
         the one that their log names or to "default", but several projects' sessions each get their own."""
-        *fields, has_images = self._bank.import_log(path, scope, format, self._mask_secrets)
-        report = ImportReport(*fields)
+        fields = self._call("import_file", path_base64=_base64(os.fsencode(path)), scope=scope, format=format)
+        has_images = fields.pop("has_images")
+        report = ImportReport(**fields)
         if read_images and has_images:
             try:
                 report.warnings.extend(self.read_images().failures)
@@ -393,15 +424,17 @@ class MemoryBank:
         }
 
     def stats(self) -> Stats:
-        format_version, file_bytes, scopes, waiting = self._bank.stats()
-        names = [field.name for field in dataclasses.fields(ScopeStats)]
-        counts = {scope.name: ScopeStats(*(getattr(scope, n) for n in names)) for scope in scopes}
-        return Stats(format_version, file_bytes, counts, waiting)
+        stats = self._call("stats")
+        scopes = {}
+        for own in stats.pop("scopes"):
+            name, seconds = own.pop("scope"), own.pop("retention_seconds", None)
+            scopes[name] = ScopeStats(**own, retention=seconds and datetime.timedelta(seconds=seconds))
+        return Stats(**stats, scopes=scopes)
 
     def check(self) -> list[str]:
         """Reads the whole bank, and describes up to 100 faults. A sound bank has none."""
-        return list(self._bank.check())
+        return list(self._call("check")["faults"])
 
     def backup(self, path: _Path) -> None:
         """Writes a snapshot to a new file, which is an SQLite bank. Writers do not wait for it."""
-        self._bank.backup(path)
+        self._call("backup", path_base64=_base64(os.fsencode(path)))

@@ -3,10 +3,9 @@
 import base64
 import dataclasses
 import datetime
-import json
 from typing import Any, TypeVar
 
-_Record = TypeVar("_Record", "Step", "Hit", "Block", "Recall", "Episode")
+_Record = TypeVar("_Record", "Step", "Hit", "Block", "Recall", "Episode", "Match", "FileChange")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,8 +87,29 @@ class Episode:
     agent: str = ""  # Such as codex, if a hook or a log's format told.
 
 
-def _parse(kind: type[_Record], line: str) -> _Record:
-    return _build(kind, json.loads(line))
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Match:
+    """A line that grep found, or of a long one the part near the match."""
+
+    step: str
+    episode: str
+    role: str
+    time: datetime.datetime | None
+    line: int  # From 1.
+    begin: int  # Bytes of the step's text.
+    end: int
+    text: str
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class FileChange:
+    episode: str
+    agent: str
+    time: datetime.datetime | None
+    path: str
+    calls: list[str]  # The ids of their steps.
+    request_step: str
+    request: str  # The start of its text.
 
 
 def _build(kind: type[_Record], fields: dict[str, Any]) -> _Record:

@@ -20,7 +20,6 @@ dependencies:
   - compiler-rt21_linux-64=21.1.8=hffcefe0_1
   - conda-gcc-specs=15.3.0=h8846f6e_7
   - cpp-httplib=0.43.2=h3b75817_0
-  - cpr=1.14.2=h206d751_0
   - cxx-compiler=2.0.0=hdab9b82_0
   - cyrus-sasl=2.1.28=hac629b4_1
   - eigen=3.4.0=h54a6638_2

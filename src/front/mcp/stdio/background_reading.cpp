@@ -1,4 +1,4 @@
-#include "front/mcp/background_reading.h"
+#include "front/mcp/stdio/background_reading.h"
 
 #include <condition_variable>
 #include <cstdio>

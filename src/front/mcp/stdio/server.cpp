@@ -1,4 +1,4 @@
-#include "front/mcp/server.h"
+#include "front/mcp/stdio/server.h"
 
 #include <unistd.h>
 
