@@ -1,25 +1,15 @@
-"""Runs Mind2Web with an OpenAI-compatible model: with no memory, text retrieval and optical memory.
+"""Mind2Web, with an OpenAI-compatible model and each memory. docs/tasks.md has the method."""
 
-docs/mind2web.md defines the metrics, and lists what the paper leaves open.
-"""
-
-import argparse
-import email.utils
 import html.parser
 import json
-import os
 import pathlib
 import re
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
-import urllib.error
-import urllib.request
-from typing import Any
+from collections.abc import Iterator
 
-Record = dict[str, Any]
+from tasks import runner
+from tasks.memory import Memory
+from tasks.model import Record, object_in
 
 INSTRUCTIONS = """You operate a web page. Choose the next action for the task.
 Reply with JSON only: {"element": "<id>", "op": "CLICK" or "TYPE" or "SELECT", "value": "<text, if any>"}"""
@@ -72,9 +62,7 @@ def action_f1(predicted: str, expected: str) -> float:
 
 def score(reply: str, action: Record) -> tuple[float, float, float]:
     """Whether the element is right, the operation's F1, and whether both are perfect."""
-    try:
-        answer = json.loads(reply[reply.index("{") : reply.rindex("}") + 1])
-    except ValueError:
+    if not (answer := object_in(reply)):
         return 0, 0, 0
 
     def spelled(operation: Record) -> str:
@@ -86,145 +74,45 @@ def score(reply: str, action: Record) -> tuple[float, float, float]:
     return element, f1, element and f1 == 1
 
 
-def seconds_to_wait(error: OSError, attempt: int) -> float:
-    told = error.headers.get("Retry-After", "") if isinstance(error, urllib.error.HTTPError) else ""
-    if date := email.utils.parsedate_tz(told):
-        return max(0, email.utils.mktime_tz(date) - time.time())
-    return int(told) if told.isdecimal() else min(2**attempt, 60)
-
-
-def ask(args: argparse.Namespace, prompt: str, attempt: int = 0) -> str:
-    body = {
-        "model": args.model,
-        "messages": [
-            {"role": "system", "content": INSTRUCTIONS},
-            {"role": "user", "content": prompt},
-        ],
-    }
-    request = urllib.request.Request(
-        args.url.rstrip("/") + "/chat/completions",
-        json.dumps(body).encode(),
-        {"Content-Type": "application/json"},
-    )
-    is_openai = request.full_url.startswith("https://api.openai.com/")
-    if key := os.environ.get(args.key_variable or ("OPENAI_API_KEY" if is_openai else "")):
-        request.add_unredirected_header("Authorization", f"Bearer {key}")
-    try:
-        with urllib.request.urlopen(request, timeout=300) as response:
-            return str(json.load(response)["choices"][0]["message"]["content"] or "")
-    except OSError as error:
-        lasts = isinstance(error, urllib.error.HTTPError) and error.code < 500 and error.code != 429
-        if lasts or attempt == args.retries:
-            raise
-        time.sleep(seconds_to_wait(error, attempt))
-    return ask(args, prompt, attempt + 1)
-
-
-def run_task(
-    args: argparse.Namespace, task: Record, bank: pathlib.Path
-) -> dict[tuple[str, int], list[tuple[float, float, float]]]:
+def play(task: Record, memory: Memory) -> Iterator[tuple[float, float, float]]:
     """The history is always the recorded one, so a mistake does not carry over."""
-
-    def ocrmem(verb: str, *flags: str, text: str) -> str:
-        return subprocess.check_output(
-            [args.cli, verb, "--bank", bank, *flags, "-"], input=text, text=True
-        )
-
-    results: dict[tuple[str, int], list[tuple[float, float, float]]] = {}
-    locators = {"text": args.text_locator, "optical": args.locator}
-    for number, action in enumerate(task["actions"]):
-        shown = candidates(task, action, args.candidates)
+    last = "none"
+    for number, (action, done) in enumerate(
+        zip(task["actions"], task["action_reprs"], strict=False)
+    ):
+        shown = candidates(task, action, memory.setting.args.candidates)
         page = "\n".join(shown)
         right = tuple(f"[{c['backend_node_id']}]" for c in action["pos_candidates"])
-        situation = f"Task: {task['confirmed_task']}\nLast action: {task['action_reprs'][number - 1] if number else 'none'}"
-        for memory, budget in [
-            ("none", 0),
-            *((name, budget) for name in locators for budget in args.budgets),
-        ]:
-            scores = results.setdefault((memory, budget), [])
-            if not any(line.startswith(right) for line in shown):
-                scores.append((0, 0, 0))
-                continue
-            evidence = ""
-            if memory != "none" and bank.exists():
-                evidence = ocrmem(
-                    "recall",
-                    "--peek",
-                    "--top-k",
-                    "20",
-                    "--locator",
-                    locators[memory],
-                    "--scorer",
-                    "boxes" if memory == "text" else "ranker",
-                    "--budget",
-                    str(budget),
-                    text=situation,
-                )
-            reply = ask(args, f"{evidence}{situation}\nElements:\n{page}")
-            scores.append(score(reply, action))
-        steps = [("user", task["confirmed_task"])] * (number == 0) + [
-            ("tool", page),
-            ("assistant", task["action_reprs"][number]),
-        ]
-        ocrmem(
-            "import",
-            "--episode",
-            task["annotation_id"],
-            text=json.dumps(
-                [
-                    {
-                        "id": f"{task['annotation_id'][:8]}-{number}-{role}",
-                        "role": role,
-                        "text": text,
-                    }
-                    for role, text in steps
-                ]
-            ),
-        )
-    return results
+        situation = f"Task: {task['confirmed_task']}\nLast action: {last}"
+        if any(line.startswith(right) for line in shown):
+            prompt = f"{memory.recall(situation, 0)}{situation}\nElements:\n{page}"
+            yield score(memory.setting.model.ask(INSTRUCTIONS, prompt), action)
+        else:
+            yield 0, 0, 0
+        if number == 0:
+            memory.add({"role": "user", "text": task["confirmed_task"]})
+        memory.add({"role": "tool", "text": page})
+        memory.add({"role": "assistant", "text": done})
+        last = done
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=pathlib.Path, help="the published JSON files")
-    parser.add_argument("--url", required=True, help="up to and including /v1")
-    parser.add_argument("--model", required=True)
-    parser.add_argument("--key-variable", help="by default OPENAI_API_KEY, for OpenAI only")
-    parser.add_argument("--cli", default="ocrmem")
-    parser.add_argument("--budgets", nargs="+", type=int, default=[1024, 2048, 4096, 8192])
-    parser.add_argument("--candidates", type=int, default=50, help="elements shown of each page")
-    parser.add_argument("--retries", type=int, default=8, help="after 429, 5xx or no answer")
-    parser.add_argument("--locator", default="compact")
-    parser.add_argument("--text-locator", default="dense", choices=["dense", "bm25"])
-    args = parser.parse_args()
-
-    tasks: dict[tuple[str, int], list[list[float]]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for file in args.files:
-            try:
-                for task in json.loads(file.read_bytes()):
-                    print(task["annotation_id"], file=sys.stderr)
-                    for setting, steps in run_task(
-                        args, task, pathlib.Path(folder, "bank.db")
-                    ).items():
-                        means = [statistics.fmean(metric) for metric in zip(*steps, strict=True)]
-                        tasks.setdefault(setting, []).append([*means, means[-1] == 1])
-            except (
-                OSError,
-                ValueError,
-                LookupError,
-                TypeError,
-                subprocess.CalledProcessError,
-            ) as error:
-                sys.exit(f"{file}: {error!r}")
-    for (memory, budget), rows in tasks.items():
-        names = ("element_accuracy", "action_f1", "step_success", "task_success")
-        figures = {
-            name: round(100 * statistics.fmean(column), 1)
-            for name, column in zip(names, zip(*rows, strict=True), strict=True)
-        }
-        print(json.dumps({"memory": memory, "budget": budget, "tasks": len(rows), **figures}))
+def benchmark(memory: Memory) -> Iterator[dict[str, float]]:
+    for file in memory.setting.args.files:
+        for task in json.loads(file.read_bytes()):
+            memory.begin(task["annotation_id"], "default")
+            element, f1, step = map(statistics.fmean, zip(*play(task, memory), strict=True))
+            memory.end(succeeded=True)
+            yield {
+                "element_accuracy": element,
+                "action_f1": f1,
+                "step_success": step,
+                "task_success": step == 1,
+            }
 
 
 if __name__ == "__main__":
-    main()
+    parser = runner.make_parser(__doc__)
+    parser.add_argument("files", nargs="+", type=pathlib.Path, help="the published JSON files")
+    parser.add_argument("--candidates", type=int, default=50, help="elements shown of each page")
+    parser.set_defaults(memories=["none", "text", "optical"], budgets=[1024, 2048, 4096, 8192])
+    runner.run(benchmark, parser.parse_args(), "tasks")

@@ -68,6 +68,12 @@ TEST_F(CApi, TakesAndGivesConfidence) {
   EXPECT_EQ(take_text(), "");
 }
 
+TEST_F(CApi, CallsAnyOperationByName) {
+  ASSERT_EQ(ocrmem_call(bank_, "pin_rule", R"({"text": "Never push."})", &result_), OCRMEM_OK);
+  EXPECT_THAT(take_text(), HasSubstr("Never push."));
+  EXPECT_EQ(ocrmem_call(bank_, "fly", nullptr, &result_), OCRMEM_NOT_FOUND);
+}
+
 TEST_F(CApi, EveryFailureIsACodeWithAMessage) {
   const auto expect = [](ocrmem_status given, ocrmem_status wanted, const char* words) {
     EXPECT_EQ(given, wanted) << words;
@@ -88,7 +94,7 @@ TEST_F(CApi, EveryFailureIsACodeWithAMessage) {
   expect(ocrmem_add(bank_, "b", 1, R"({"customer": "acme"})", nullptr), OCRMEM_INVALID_ARGUMENT,
          "no field \"customer\"");
   expect(ocrmem_recall(bank_, "a", R"({"customer": "acme"})", &result_), OCRMEM_INVALID_ARGUMENT,
-         "no option \"customer\"");
+         "no field \"customer\"");
   expect(ocrmem_forget(bank_, "default", nullptr, nullptr, nullptr), OCRMEM_INVALID_ARGUMENT,
          "all of the scope");
   size_t count = 0;

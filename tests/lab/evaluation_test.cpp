@@ -118,6 +118,17 @@ TEST_F(Evaluation, AReplayCountsOnlyValuesFromOutsideTheWindow) {
   EXPECT_EQ(figure(group, "served_by_newest_lines").mean, 100);
 }
 
+TEST_F(Evaluation, ANewcomerIsShownWholeHeadingsAndNoFalseMarginAndIsToldWhatALogNeeds) {
+  const TempFolder folder;
+  const fs::path one = folder.write("one.jsonl", R"({"steps": [{"id": "a", "text": "valve"}],
+      "queries": [{"text": "valve", "evidence": ["a"], "kind": "a-kind-with-a-very-long-name"}]})");
+  EXPECT_THAT(run_ocrmem({"eval", one}).out,
+              AllOf(HasSubstr("a-kind-with-a-very-long-name"), Not(HasSubstr("± 0.0"))));
+  EXPECT_THAT(run_ocrmem({"eval", "--json", one}).out, HasSubstr(R"("margin":null)"));
+  EXPECT_THAT(run_ocrmem({"eval", source_path("examples/logs/claude-code.jsonl")}).err,
+              HasSubstr("--replay"));
+}
+
 TEST_F(Evaluation, TheCommandPrintsATableOrJson) {
   EXPECT_THAT(run_ocrmem({"eval", "--locator", "bm25", "--scorer", "boxes", cases_}).out,
               testing::ContainsRegex("recall@10 +75.0 ±49.0 +100.0"));

@@ -265,6 +265,13 @@ TEST_F(Tesseract, ABadOrBlankImageIsGivenUp) {
                     [] { make_tesseract_reader({.languages = "nonesuch"}); }));
 }
 
+TEST_F(Tesseract, TheCodecsPrintNothingAboutADamagedImage) {
+  show("cut", screenshot({{"Torn", 20, 20}}).bytes.substr(0, 200));
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(read_images(bank_.store()).failures.size(), 1);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
 TEST_F(Tesseract, ALongLivedMcpServerReadsByItself) {
   show("s", screenshot({{"Valve seven", 20, 20}}));
   const char* script = R"(

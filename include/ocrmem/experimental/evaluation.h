@@ -27,7 +27,7 @@ struct EvalOptions {
 struct Figure {
   std::string name{};
   double mean = 0;
-  double margin = 0;  // Half the 95% interval, taking the queries as independent.
+  double margin = 0;  // Half the 95% interval, taking the queries as independent. NaN for one.
 };
 
 // The figures of all queries, or of one kind.

@@ -159,10 +159,10 @@ void store_event_steps(Storage& bank, const std::string& scope, const std::strin
   const std::string digest = may_repeat ? Digest().add(dump_json(event)).hex() : "";
   bool has_replaced = false;
   bank.write({{scope}}, [&](Writer& writer) {
-    if (may_repeat && writer.notes(latest)[""] == digest) return;
+    if (may_repeat && writer.notes(latest)[told.name] == digest) return;
     has_replaced =
         add_prepared(writer, prepared, {.revive = false}, bank.options().mask_secrets).has_replaced;
-    if (may_repeat) writer.put_note(latest, "", digest);
+    if (may_repeat) writer.put_note(latest, told.name, digest);
   });
   if (has_replaced) bank.erase_soon();
 }

@@ -36,8 +36,8 @@ static_assert(OCRMEM_CANCELLED == static_cast<int>(ErrorCode::kCancelled));
 // Of a fixed size, so that reporting a failure cannot fail.
 thread_local std::array<char, 2048> last_error{};
 
-ocrmem_status report(ocrmem_status status, const char* message) {
-  std::snprintf(last_error.data(), last_error.size(), "%s", message);
+ocrmem_status report(ocrmem_status status, const char* message, const char* lead = "") {
+  std::snprintf(last_error.data(), last_error.size(), "%s%s", lead, message);
   return status;
 }
 
@@ -48,7 +48,7 @@ ocrmem_status guarded(const Work& work) noexcept try {
 } catch (const Error& error) {
   return report(static_cast<ocrmem_status>(error.code()), error.what());
 } catch (const nlohmann::json::exception& error) {
-  return report(OCRMEM_INVALID_ARGUMENT, error.what());
+  return report(OCRMEM_INVALID_ARGUMENT, error.what(), "invalid JSON: ");
 } catch (const std::exception& error) {
   return report(OCRMEM_INTERNAL, error.what());
 } catch (...) {

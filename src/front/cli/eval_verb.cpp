@@ -1,7 +1,11 @@
+#include <absl/strings/ascii.h>
+
+#include <cmath>
 #include <format>
 
 #include "front/cli/recall_flags.h"
 #include "ocrmem/experimental/evaluation.h"
+#include "ocrmem/experimental/training.h"
 
 namespace ocrmem::cli {
 namespace {
@@ -9,29 +13,26 @@ namespace {
 using experimental::EvalGroup;
 using experimental::Figure;
 
+std::string cell_of(const EvalGroup& group, const std::string& name) {
+  const auto figure = std::ranges::find(group.figures, name, &Figure::name);
+  if (figure == group.figures.end()) return "";
+  return std::isnan(figure->margin) ? std::format("{:.1f}      ", figure->mean)
+                                    : std::format("{:.1f} ±{:4.1f}", figure->mean, figure->margin);
+}
+
 // A row for each figure, and a column for each group.
 void print_table(const std::string& file, const std::vector<EvalGroup>& groups) {
-  constexpr int kNameWidth = 32;
-  constexpr int kCellWidth = 18;
-  std::string heading = std::format("{}\n{:{}}", file, "", kNameWidth);
-  std::string counts = std::format("{:{}}", "queries", kNameWidth);
-  for (const EvalGroup& group : groups) {
-    heading += std::format(" {:>{}.{}}", group.name, kCellWidth, kCellWidth);
-    counts += std::format(" {:>{}}", group.queries, kCellWidth);
-  }
-  std::cout << heading << '\n' << counts << '\n';
-  for (const Figure& row : groups.front().figures) {
-    std::cout << std::format("{:{}}", row.name, kNameWidth);
-    for (const EvalGroup& group : groups) {
-      const auto cell = std::ranges::find(group.figures, row.name, &Figure::name);
-      std::cout << std::format(" {:>{}}",
-                               cell == group.figures.end()
-                                   ? ""
-                                   : std::format("{:.1f} ±{:4.1f}", cell->mean, cell->margin),
-                               kCellWidth);
-    }
-    std::cout << '\n';
-  }
+  const auto print_row = [&](std::string_view name, const auto& cell) {
+    std::string row = std::format("{:32}", name);
+    for (const EvalGroup& group : groups)
+      row += std::format("  {:>{}}", cell(group), std::max<std::size_t>(16, group.name.size()));
+    std::cout << absl::StripTrailingAsciiWhitespace(row) << '\n';
+  };
+  std::cout << file << '\n';
+  print_row("", std::mem_fn(&EvalGroup::name));
+  print_row("queries", std::mem_fn(&EvalGroup::queries));
+  for (const Figure& row : groups.front().figures)
+    print_row(row.name, [&](const EvalGroup& group) { return cell_of(group, row.name); });
 }
 
 Json json_of(const std::string& file, const std::vector<EvalGroup>& groups) {
@@ -86,7 +87,19 @@ class EvalVerb {
                          : options_.answerer.url.empty() ? experimental::evaluate
                                                          : experimental::ask_model;
     for (const std::string& file : files_) {
-      const std::vector<EvalGroup> groups = measure(file, options_);
+      const std::vector<EvalGroup> groups = [&] {
+        try {
+          return measure(file, options_);
+        } catch (const Error& error) {
+          if (replay_ || needles_ || !std::filesystem::exists(file) ||
+              experimental::holds_cases(file))
+            throw;
+          throw Error(
+              error.code(),
+              std::format("{}\nIf this is a log and not labelled cases, add --replay or --needles.",
+                          error.what()));
+        }
+      }();
       if (json_) {
         print_json(json_of(file, groups));
       } else {

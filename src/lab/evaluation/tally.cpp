@@ -28,7 +28,7 @@ experimental::EvalGroup Tally::finish() const {
     double squares = 0;
     for (const double value : values) squares += (value - mean) * (value - mean);
     group.figures.push_back(
-        {figure, mean, 1.96 * std::sqrt(squares / std::max(1.0, count - 1) / count)});
+        {figure, mean, count < 2 ? NAN : 1.96 * std::sqrt(squares / (count - 1) / count)});
   }
   double forecasts = 0;
   double error = 0;

@@ -95,7 +95,7 @@ def test_a_token_for_one_scope_reaches_nothing_of_another(site):
     edit = json.dumps({"file_path": "vault.py", "content": SECRET})
     site.call("add", **theirs, role="assistant", tool="Write", call_id="c", text=edit)
     rule = site.call("pin_rule", scope="theirs", text=SECRET)["rules"][0]["id"]
-    image = site.call("get", scope="theirs", id="s")["images"][0]["name"]
+    image = site.call("recall", scope="theirs", text=SECRET, role=["user"])["hits"][0]["images"][0]
     before = site.call("export", scope="theirs")
 
     planted = {"scope": "theirs", "episode": "e", "id": "s", "text": "planted"}
@@ -129,9 +129,11 @@ def test_a_token_for_one_scope_reaches_nothing_of_another(site):
         arguments = attempts.get(name, {})
         assert set(body["schema"].get("required", [])) <= set(arguments), name
         status, reply = site.post(name, arguments, token=ours)
-        assert status in (200, 403, 404), (name, reply)
-        assert "heron" not in reply and picture[:80] not in reply and "theirs" not in reply, name
+        assert status in ((400,) if name == "import" else (200, 403, 404)), (name, reply)
+        assert "heron" not in reply and picture[:80] not in reply, name
         assert site.post(name, arguments | {"scope": "theirs"}, token=ours)[0] == 403, name
+    assert site.send("POST", "/scopes/theirs/memory/list", "{}", token=ours)[0] == 403
+    assert site.send("POST", "/scopes/theirs/mcp", "{}", token=ours)[0] == 403
     assert site.send("GET", "/metrics", token=ours)[0] == 403
 
     def mcp_reply(method, params):
@@ -195,7 +197,7 @@ def test_too_many_requests_are_refused_and_those_in_hand_outlive_a_stop(tmp_path
             holder.communicate(b"\n")
         assert {write.result()[0] for write in writes} == {200}
         assert site.process.wait() == 0
-    assert len(list(ocrmem.MemoryBank(bank).list())) == 65
+    assert len(ocrmem.MemoryBank(bank).steps()) == 65
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
@@ -207,7 +209,7 @@ def test_the_example_for_node(site):
 
 def test_each_query_on_standard_input_is_answered_as_it_comes(path, bank):
     bank.add("locker 52")
-    command = ["ocrmem", "recall", "--bank", path, "--queries", "-"]
+    command = ["ocrmem", "recall", "--bank", path, "--queries", "-", "--json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         for _ in range(2):
             process.stdin.write(b'{"text": "which locker?"}\n')

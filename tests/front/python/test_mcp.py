@@ -39,9 +39,7 @@ def test_the_official_client_with_the_documented_settings(tmp_path, mode, versio
 
 def test_the_documented_hook_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    [[hook]] = (
-        entry["hooks"] for entry in settings_in("agents.md")["hooks"]["UserPromptSubmit"]
-    )
+    [[hook]] = (entry["hooks"] for entry in settings_in("agents.md")["hooks"]["UserPromptSubmit"])
     for session, prompt in [("1", "my locker is 52"), ("2", "which locker?")]:
         event = {
             "hook_event_name": "UserPromptSubmit",

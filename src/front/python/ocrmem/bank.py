@@ -1,6 +1,5 @@
 import base64
 import ctypes
-import dataclasses
 import datetime
 import importlib
 import json
@@ -219,7 +218,9 @@ class MemoryBank:
         """Stores all or none, in one commit. Each is a `Step`, or a mapping of `add`'s arguments,
         for which `scope` and `episode` are the defaults."""
         encoded = [_encoded(step, scope=scope, episode=episode) for step in steps]
-        return [each["id"] for each in self._call("add_all", steps=encoded, replace=replace)["added"]]
+        return [
+            each["id"] for each in self._call("add_all", steps=encoded, replace=replace)["added"]
+        ]
 
     def recall(
         self,
@@ -359,7 +360,15 @@ class MemoryBank:
         """Renames a scope, or joins it to another. Returns how many steps it had."""
         return int(self._call("move", scope=scope, to=to)["moved"])
 
-    def grep(self, text: str, *, scope: str = "default", regex: bool = False, ignore_case: bool = False, limit: int | None = None) -> list[Match]:
+    def grep(
+        self,
+        text: str,
+        *,
+        scope: str = "default",
+        regex: bool = False,
+        ignore_case: bool = False,
+        limit: int | None = None,
+    ) -> list[Match]:
         """The lines that hold the text, in stored order."""
         options = _without(locals(), "self") | {"limit": _ALL if limit is None else limit}
         return [_build(Match, each) for each in self._call("grep", **options)["matches"]]
@@ -387,7 +396,9 @@ class MemoryBank:
     ) -> ImportReport:
         """A file or a folder. Importing it again adds only what is new. With no `scope`, steps go to
         the one that their log names or to "default", but several projects' sessions each get their own."""
-        fields = self._call("import_file", path_base64=_base64(os.fsencode(path)), scope=scope, format=format)
+        fields = self._call(
+            "import_file", path_base64=_base64(os.fsencode(path)), scope=scope, format=format
+        )
         has_images = fields.pop("has_images")
         report = ImportReport(**fields)
         if read_images and has_images:
@@ -428,7 +439,9 @@ class MemoryBank:
         scopes = {}
         for own in stats.pop("scopes"):
             name, seconds = own.pop("scope"), own.pop("retention_seconds", None)
-            scopes[name] = ScopeStats(**own, retention=seconds and datetime.timedelta(seconds=seconds))
+            scopes[name] = ScopeStats(
+                **own, retention=seconds and datetime.timedelta(seconds=seconds)
+            )
         return Stats(**stats, scopes=scopes)
 
     def check(self) -> list[str]:
