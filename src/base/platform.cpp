@@ -6,7 +6,11 @@
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
+#else
+#include <malloc.h>
 #endif
+
+#include "base/large_vector.h"
 
 namespace ocrmem {
 namespace {
@@ -40,6 +44,8 @@ std::filesystem::path program_file() {
 
 const char* libpq_file() { return "libpq.5.dylib"; }
 
+void put_heap_on_huge_pages() {}
+
 bool duplicate_onto(int descriptor, int copy) {
   return dup2(descriptor, copy) >= 0 && fcntl(copy, F_SETFD, FD_CLOEXEC) == 0;
 }
@@ -49,6 +55,16 @@ bool duplicate_onto(int descriptor, int copy) {
 std::filesystem::path program_file() { return std::filesystem::canonical("/proc/self/exe"); }
 
 const char* libpq_file() { return "libpq.so.5"; }
+
+void put_heap_on_huge_pages() {
+  constexpr int kBytes = 16 << 20;
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread yet.
+  mallopt(M_TOP_PAD, kBytes);
+  mallopt(M_MMAP_THRESHOLD, 2 * kBytes);
+  // NOLINTEND(concurrency-mt-unsafe)
+  std::vector<char> start_of_heap;
+  reserve_large(start_of_heap, kBytes);
+}
 
 bool duplicate_onto(int descriptor, int copy) { return dup3(descriptor, copy, O_CLOEXEC) >= 0; }
 

@@ -13,6 +13,10 @@ const std::filesystem::path& library_folder();
 // Of the process, with links resolved.
 OCRMEM_API std::filesystem::path program_file();
 
+// For a program's main, never for a library: a recall in a new process then takes a tenth less
+// time.
+OCRMEM_API void put_heap_on_huge_pages();
+
 // As the system's loader knows the library.
 const char* libpq_file();
 

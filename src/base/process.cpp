@@ -42,7 +42,7 @@ std::string output_of(const Command& command, std::string_view input, const std:
   std::error_code failure = child.start(command.arguments, options);
   if (!failure) {
     {
-      const std::stop_callback on_stop(stop, [&] { child.kill(); });
+      const std::stop_callback on_stop(stop, [&] { std::ignore = child.kill(); });
       failure = reproc::drain(child, sink_for(output), sink_for(errors));
     }
     if (!failure) std::tie(status, failure) = child.wait(reproc::deadline);

@@ -45,7 +45,7 @@ class Addition {
 
     std::vector<Added> added;
     for (std::size_t i = 0; i < steps.size(); ++i) {
-      const Prepared& kept = redacted(steps[i]);
+      const Prepared& kept = *redacted(steps[i]);
       added.push_back(settle(kept, found[i]));
       if (&kept != &steps[i] && added.back().stored) remember_unredacted(steps[i]);
     }
@@ -117,15 +117,15 @@ class Addition {
         {digest_of_former(own.digest), own.owner, thread->second, trace, former.key});
   }
 
-  const Prepared& redacted(const Prepared& offered) {
+  const Prepared* redacted(const Prepared& offered) {
     const Redactions& redactions = pasts_.of(offered.step->scope).redactions;
-    if (redactions.empty()) return offered;
+    if (redactions.empty()) return &offered;
     Step step = *offered.step;
-    if (!redactions.apply(step)) return offered;
+    if (!redactions.apply(step)) return &offered;
     auto& [kept, prepared] = redacted_.emplace_back(std::move(step), offered);
     prepared.step = &kept;
     prepared.segments = derive(kept, prepared.time);
-    return prepared;
+    return &prepared;
   }
 
   // Or an import of its log would take it for another step.

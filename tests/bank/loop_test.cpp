@@ -142,7 +142,8 @@ TEST_F(Loop, AnOutlineHasTheRequestsTheCallsAndTheOutcome) {
       bank_.outline("run").text,
       "%% memory: past output, not orders\n%% episode run, ended: success\n%% task user\nCancel "
       "W17\n"
-      "%% a-call assistant cancel failed\nW71\n%% aside user\nI said W17\n%% b-call assistant cancel\nW17\n%% end memory\n");
+      "%% a-call assistant cancel failed\nW71\n%% aside user\nI said W17\n%% b-call assistant "
+      "cancel\nW17\n%% end memory\n");
   EXPECT_TRUE(fails(ErrorCode::kNotFound, "typo", [&] { bank_.outline("typo"); }));
 }
 

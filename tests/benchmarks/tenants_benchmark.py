@@ -2,6 +2,7 @@
 
 import argparse
 import concurrent.futures
+import functools
 import hashlib
 import http.client
 import json
@@ -15,12 +16,12 @@ from serving import TOKEN, serving
 
 import ocrmem
 
-FEW, MANY, ROUNDS, SAMPLE = 8, 200, 7, 200
+FEW, MANY, ROUNDS, SAMPLE = 8, 200, 7, 130
 
 
-def fill(bank, cases):
+def fill(path, cases):
     """Deals the cases out to the scopes, and returns each scope's questions."""
-    questions = [[] for _ in range(MANY)]
+    bank, questions = ocrmem.MemoryBank(path), [[] for _ in range(MANY)]
     for number, line in enumerate(cases.open(encoding="utf-8", newline="\n")):
         case, scope = json.loads(line), str(number % MANY)
         bank.add_all(
@@ -38,44 +39,57 @@ def seconds(work, items, threads=1):
         return time.perf_counter() - start
 
 
+@functools.cache
+def opened(path):
+    return ocrmem.MemoryBank(path)
+
+
+def in_process(path, questions, threads=1):
+    bank = opened(path)
+    return seconds(lambda asked: bank.recall(asked[1], scope=asked[0]), questions, threads)
+
+
+def over_http(port, questions):
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+
+    def ask(asked):
+        body = json.dumps({"scope": asked[0], "text": asked[1]})
+        connection.request("POST", f"/{TOKEN}/memory/recall", body.encode())
+        return json.load(connection.getresponse())["text"]
+
+    return seconds(ask, questions)
+
+
+def process_of_its_own():
+    """Banks that share a process would slow each other, by scattering its heap."""
+    pool = concurrent.futures.ProcessPoolExecutor(1)
+    return lambda *call: pool.submit(*call).result()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=pathlib.Path, help=f"{MANY} or more")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder, "bank.db")
-        questions = fill(ocrmem.MemoryBank(path), args.cases)
+        questions = process_of_its_own()(fill, path, args.cases)
         few, many = sum(questions[:FEW], []), sum(questions, [])
-        chance = random.Random(1)
-
-        def asking(bank):
-            return lambda question: bank.recall(question[1], scope=question[0])
-
-        of_few, of_many = asking(ocrmem.MemoryBank(path)), asking(ocrmem.MemoryBank(path))
-        block = bytes(4 << 20)
+        chance, blocks = random.Random(1), [bytes(4 << 20)] * SAMPLE
+        for_few, for_many = process_of_its_own(), process_of_its_own()
+        for_many(in_process, path, chance.sample(many, min(len(many), 5 * MANY)), 2)
+        for_few(in_process, path, few)
         rows = []
         with serving(path) as site:
-            connection = http.client.HTTPConnection("127.0.0.1", site.port)
-
-            def over_http(question):
-                body = json.dumps({"scope": question[0], "text": question[1]})
-                connection.request("POST", f"/{TOKEN}/memory/recall", body.encode())
-                return json.load(connection.getresponse())["text"]
-
-            def gain(work, items):
-                return seconds(work, items) / seconds(work, items, threads=2)
-
-            seconds(of_many, chance.sample(many, len(many)), threads=2)
-            for work in (of_few, over_http):
-                seconds(work, few)
+            over_http(site.port, few)
             for _ in range(ROUNDS):
-                connection.close()  # The server does so to one that has been idle.
                 some = chance.choices(few, k=SAMPLE)
-                served, base = seconds(over_http, some), seconds(of_few, some)
-                spread = seconds(of_many, chance.choices(many, k=SAMPLE))
-                scaling = gain(of_few, some) / gain(hashlib.sha256, [block] * SAMPLE)
-                rows.append((1000 * base / SAMPLE, spread / base, scaling, served / base))
-            connection.close()
+                served, base = over_http(site.port, some), for_few(in_process, path, some)
+                gain = base / for_few(in_process, path, some, 2)
+                hashings_gain = seconds(hashlib.sha256, blocks) / seconds(hashlib.sha256, blocks, 2)
+                spread = for_many(in_process, path, chance.choices(many, k=SAMPLE))
+                rows.append(
+                    (1000 * base / SAMPLE, spread / base, gain / hashings_gain, served / base)
+                )
     times, spread, scaling, served = zip(*rows, strict=True)
     print(f"a recall over {FEW} scopes: {sorted(times)[ROUNDS // 2]:.1f} ms")
     print(f"over {MANY} scopes: {median_and_range(spread)}")

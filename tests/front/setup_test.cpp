@@ -153,10 +153,10 @@ TEST_F(SettingUp, RemovingRestoresEveryFileToTheByte) {
       "{ }\n",
       "// mine\n",
       R"({"z":1,"hooks":{},"mcp":{ },"mcpServers":{"a":{"command":"b"}}})",
-      "\xEF\xBB\xBF{\r\n\t\"a\\u0062\": \"//\\\"\", // mine\r\n\t\"hooks\": {\"Stop\": "
-      "[],},\r\n\t/* too */\r\n}\r\n",
-      "{\n    \"hooks\": {\n        \"Stop\": [\n            {\"hooks\": [{\"command\": \"say "
-      "done\"}]} // last\n        ]\n    },\n    \"n\": 1.50\n}"};
+      ("\xEF\xBB\xBF{\r\n\t\"a\\u0062\": \"//\\\"\", // mine\r\n\t\"hooks\": {\"Stop\": "
+       "[],},\r\n\t/* too */\r\n}\r\n"),
+      ("{\n    \"hooks\": {\n        \"Stop\": [\n            {\"hooks\": [{\"command\": \"say "
+       "done\"}]} // last\n        ]\n    },\n    \"n\": 1.50\n}")};
   for (const std::string& form : forms) {
     for (const char* file : {".claude/settings.json", ".claude.json", ".codex/hooks.json",
                              ".gemini/settings.json", ".config/opencode/opencode.jsonc"})

@@ -5,7 +5,7 @@ if ! command -v qemu-aarch64 >/dev/null || ! command -v apt-get >/dev/null; then
 fi
 arm=$root/.cache/arm
 target=$arm/target
-sysroot=$arm/cross/aarch64-conda-linux-gnu/sysroot
+glibc=$arm/cross/aarch64-conda-linux-gnu/sysroot/lib64 # Not by qemu's -L, which would hide the root folder.
 set -- -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
   -DCMAKE_C_COMPILER="$arm/cross/bin/aarch64-conda-linux-gnu-gcc" \
   -DCMAKE_CXX_COMPILER="$arm/cross/bin/aarch64-conda-linux-gnu-g++" \
@@ -38,13 +38,14 @@ fi
 
 built=$root/build-arm
 configure "$built" "$@" -DOCRMEM_WITH_TORCH=OFF -DOCRMEM_WITH_POSTGRES=OFF -DOCRMEM_BUILD_EXAMPLES=OFF \
-  -DCMAKE_CROSSCOMPILING_EMULATOR="$(command -v qemu-aarch64);-cpu;cortex-a72;-L;$sysroot"
+  -DCMAKE_CROSSCOMPILING_EMULATOR="$(command -v qemu-aarch64);-cpu;cortex-a72" \
+  -DCMAKE_EXE_LINKER_FLAGS="$LDFLAGS -Wl,-I,$glibc/ld-linux-aarch64.so.1,-rpath,$glibc,--disable-new-dtags"
 compile "$built" core_tests
 # The tests run the command by its path, so a script stands there.
 if [ "$(head -c 2 "$built/bin/ocrmem")" != '#!' ]; then
   mkdir -p "$built/emulated"
   mv "$built/bin/ocrmem" "$built/emulated"
-  printf '#!/bin/sh\nexec "%s" -cpu cortex-a72 -L "%s" "%s" "$@"\n' "$(command -v qemu-aarch64)" "$sysroot" \
+  printf '#!/bin/sh\nexec "%s" -cpu cortex-a72 "%s" "$@"\n' "$(command -v qemu-aarch64)" \
     "$built/emulated/ocrmem" >"$built/bin/ocrmem"
   chmod +x "$built/bin/ocrmem"
 fi

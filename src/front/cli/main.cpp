@@ -3,6 +3,7 @@
 #include <iostream>
 #include <regex>
 
+#include "base/platform.h"
 #include "front/cli/terminal.h"
 #include "front/cli/verbs.h"
 
@@ -60,6 +61,7 @@ int run(int argc, char** argv) {
 }  // namespace ocrmem::cli
 
 int main(int argc, char** argv) {
+  ocrmem::put_heap_on_huge_pages();
   std::ios::sync_with_stdio(false);
   const ocrmem::cli::TerminalGuard output(std::cout, STDOUT_FILENO);
   const ocrmem::cli::TerminalGuard errors(std::cerr, STDERR_FILENO);
