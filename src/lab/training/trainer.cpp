@@ -166,8 +166,8 @@ class Trainer {
     if (now - last_report_ < kProgressInterval && step_ % steps_per_epoch_ != 0) return;
     last_report_ = now;
     const std::int64_t epoch = (step_ - 1) / steps_per_epoch_;
-    const auto seen =
-        std::min((step_ - epoch * steps_per_epoch_) * recipe_.batch_size, std::ssize(order_));
+    const auto seen = std::min<std::int64_t>(
+        (step_ - epoch * steps_per_epoch_) * recipe_.batch_size, std::ssize(order_));
     options_.on_progress(std::format("epoch {} of {}, step {} of {}, loss {:.4f}", epoch + 1,
                                      recipe_.epochs, step_, total_steps_,
                                      loss_sums_[epoch] / static_cast<double>(seen)));

@@ -103,7 +103,7 @@ Matrix find_topics(const Layers& layers, const Input& input, const Matrix& term_
 struct Leaders {
   Leaders(const Input& input, const Matrix& first_logits) : boxes(input.boxes.size()) {
     std::iota(boxes.begin(), boxes.end(), 0);
-    const Index count = std::min(kLeaders, first_logits.rows());
+    const Index count = std::min<Index>(kLeaders, first_logits.rows());
     std::ranges::partial_sort(boxes, boxes.begin() + count, std::greater(),
                               [&](Index box) { return first_logits(box, 0); });
     boxes.resize(count);

@@ -202,7 +202,7 @@ std::vector<StoredStep> Session::steps(const StepQuery& query) {
   if (query.ids || query.counts) {
     std::ranges::sort(steps, {}, &StoredStep::key);
     if (query.newest_first) std::ranges::reverse(steps);
-    steps.resize(std::min(std::ssize(steps), query.limit));
+    steps.resize(std::min<std::int64_t>(std::ssize(steps), query.limit));
   }
   read_details(connection_, query, steps);
   return steps;
