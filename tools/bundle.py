@@ -20,15 +20,17 @@ def output_of(*command: str | pathlib.Path) -> str:
 
 def forget_environment(environment: pathlib.Path, file: pathlib.Path) -> None:
     """A library looks for its settings where it was installed. On a user's machine that folder is
-    missing, or a stranger's, so ENVIRONMENT/etc/fonts becomes /etc/fonts."""
-    prefix = bytes(environment)
-    file.write_bytes(
-        re.sub(
-            re.escape(prefix) + rb"[^\0]*",
-            lambda path: path[0].replace(prefix, b"").ljust(len(path[0]), b"\0"),
-            file.read_bytes(),
+    missing, or a stranger's, so ENVIRONMENT/etc/fonts becomes /etc/fonts. What came from the
+    compiler's cache may name the environment of another checkout."""
+    data = bytearray(file.read_bytes())
+    name = re.escape(f"/{environment.name}".encode())
+    another = re.compile(rb"[./][\w./-]*" + name + b"(?=/)")
+    for found in list(re.finditer(name, data)):
+        begin, end = data.rfind(0, 0, found.start()) + 1, data.find(0, found.start())
+        data[begin:end] = another.sub(b"", data[begin:end].replace(bytes(environment), b"")).ljust(
+            end - begin, b"\0"
         )
-    )
+    file.write_bytes(data)
 
 
 def copy_licences(environment: pathlib.Path, names: set[str], folder: pathlib.Path) -> None:
