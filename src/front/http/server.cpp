@@ -13,8 +13,9 @@
 namespace ocrmem::http {
 namespace {
 
-constexpr std::size_t kSpareThreads = 8;
-constexpr std::size_t kMaxThreads = 512;  // Each connection has one.
+// Each connection has one. All are made at the start, since a pool that grows can leave some of a
+// burst waiting behind slow requests.
+constexpr std::size_t kThreads = 512;
 constexpr std::chrono::seconds kPatience{60};
 
 bool is_loopback(std::string_view host) {
@@ -68,7 +69,7 @@ bool admit_local(const Request& request, Response& response, const Listening& li
 
 void listen(httplib::Server& server, const Listening& listening,
             const std::function<bool(Request&, Response&)>& admit) {
-  server.new_task_queue = [] { return new httplib::ThreadPool(kSpareThreads, kMaxThreads); };
+  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   server.set_tcp_nodelay(true)
       .set_payload_max_length(kMaxRequestBytes)
       .set_read_timeout(kPatience)
