@@ -36,7 +36,10 @@ cv::Mat rules_in(const cv::Mat& ink, cv::Size shape) {
 
 class OpenCv final : public Imaging {
  public:
-  OpenCv() { cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT); }
+  OpenCv() {
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    cv::haveImageWriter(".png");  // Fills the table of codecs before any thread can share it.
+  }
 
   Raster decode(std::string_view file) const override try {
     cv::Mat image = cv::imdecode(cv::_InputArray(reinterpret_cast<const std::uint8_t*>(file.data()),
