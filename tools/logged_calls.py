@@ -24,21 +24,19 @@ def values_in(item: object) -> set[str]:
     return {value for value in VALUE.findall(str(item)) if re.search(r"[\d_@/]", value)}
 
 
-def turn_of(steps: list[Record], call: int) -> int:
-    """Where the model's turn began. What it said on the way to the call would give that away."""
-    return next(
-        (n + 1 for n in reversed(range(call)) if steps[n]["role"] not in ("assistant", "thought")),
-        0,
-    )
+def situation_of(steps: list[Record]) -> str:
+    return transcript(s | {"text": head(s["text"], TOKENS_OF_A_STEP)} for s in steps[-SHOWN_STEPS:])
 
 
-def wanted_of(steps: list[Record], call: int) -> set[str]:
-    """The call's values that the history gave, if some of them are only in its older part."""
-    if steps[call]["role"] != "assistant" or not steps[call].get("call_id"):
+def wanted_of(call: Record, past: list[Record], older: set[str]) -> set[str]:
+    """The call's values that the past gave, if a memory is both needed and able to supply them."""
+    if call["role"] != "assistant" or not call.get("call_id"):
         return set()
-    past = steps[: turn_of(steps, call)]
-    wanted = values_in(object_in(steps[call]["text"])) & values_in([step["text"] for step in past])
-    return wanted if wanted - values_in([step["text"] for step in past[-SHOWN_STEPS:]]) else set()
+    recent = values_in([step["text"] for step in past[-SHOWN_STEPS:]])
+    used = values_in(object_in(call["text"]))
+    needed, at_hand = used & older, used & recent
+    is_cut_off = at_hand - needed - values_in(situation_of(past))
+    return needed | at_hand if needed - recent and not is_cut_off else set()
 
 
 def read_runs(file: pathlib.Path) -> list[tuple[str, list[Record]]]:
@@ -50,24 +48,31 @@ def read_runs(file: pathlib.Path) -> list[tuple[str, list[Record]]]:
     return random.Random(1).sample(list(runs.items()), len(runs))
 
 
-def succeeds(memory: Memory, call: Record, wanted: set[str]) -> bool:
-    shown = memory.steps[-SHOWN_STEPS:]
+def score(memory: Memory, call: Record, wanted: set[str]) -> dict[str, float]:
+    situation = situation_of(memory.steps)
+    history = memory.recall(situation, SHOWN_STEPS) + situation
     names = json.dumps(dict.fromkeys(object_in(call["text"]), "..."))
-    situation = transcript(step | {"text": head(step["text"], TOKENS_OF_A_STEP)} for step in shown)
-    prompt = f"{memory.recall(situation, len(shown))}{situation}\nNow call {call.get('tool')}. Fill in {names}"
-    return wanted <= values_in(object_in(memory.setting.model.ask(INSTRUCTIONS, prompt)))
+    prompt = f"{history}\nNow call {call.get('tool')}. Fill in {names}"
+    reply = memory.setting.model.ask(INSTRUCTIONS, prompt)
+    return {
+        "step_success": wanted <= values_in(object_in(reply)),
+        "values_in_prompt": wanted <= values_in(history),
+    }
 
 
 def calls_of(memory: Memory) -> Iterator[dict[str, float]]:
     for episode, steps in read_runs(memory.setting.args.log):
         memory.begin(episode, scope=episode)  # Another run of the same task holds the answers.
+        older: set[str] = set()
         for number, step in enumerate(steps):
-            for earlier in steps[len(memory.steps) : turn_of(steps, number)]:
-                memory.add(earlier)
-            if wanted := wanted_of(steps, number):
-                yield {"step_success": succeeds(memory, step, wanted)}
-        for earlier in steps[len(memory.steps) :]:
-            memory.add(earlier)
+            if wanted := wanted_of(step, memory.steps, older):
+                yield score(memory, step, wanted)
+            # What the model said on the way to a call would give it away, so a turn is added whole.
+            if step["role"] not in ("assistant", "thought") or step is steps[-1]:
+                for each in steps[len(memory.steps) : number + 1]:
+                    memory.add(each)
+                    if len(memory.steps) > SHOWN_STEPS:
+                        older |= values_in(memory.steps[-SHOWN_STEPS - 1]["text"])
         memory.end(succeeded=True)
 
 
