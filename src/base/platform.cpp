@@ -8,6 +8,7 @@
 #include <mach-o/dyld.h>
 #else
 #include <malloc.h>
+#include <sys/mman.h>
 #endif
 
 #include "base/large_vector.h"
@@ -46,6 +47,8 @@ const char* libpq_file() { return "libpq.5.dylib"; }
 
 void put_heap_on_huge_pages() {}
 
+std::FILE* open_nameless_file() { return std::tmpfile(); }
+
 bool duplicate_onto(int descriptor, int copy) {
   return dup2(descriptor, copy) >= 0 && fcntl(copy, F_SETFD, FD_CLOEXEC) == 0;
 }
@@ -64,6 +67,14 @@ void put_heap_on_huge_pages() {
   // NOLINTEND(concurrency-mt-unsafe)
   std::vector<char> start_of_heap;
   reserve_large(start_of_heap, kBytes);
+}
+
+std::FILE* open_nameless_file() {
+  const int descriptor = memfd_create("ocrmem", MFD_CLOEXEC);
+  if (descriptor < 0) return nullptr;
+  std::FILE* const file = fdopen(descriptor, "w+");
+  if (file == nullptr) close(descriptor);
+  return file;
 }
 
 bool duplicate_onto(int descriptor, int copy) { return dup3(descriptor, copy, O_CLOEXEC) >= 0; }

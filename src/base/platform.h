@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 
 #include "ocrmem/export.h"
@@ -22,6 +23,9 @@ const char* libpq_file();
 
 // Makes `copy` another descriptor of the same open file, which other programs do not inherit.
 bool duplicate_onto(int descriptor, int copy);
+
+// An empty file with no name, or null. On Linux it is in memory, and so leaves nothing on a disk.
+std::FILE* open_nameless_file();
 
 // The commands of fcntl for locks that belong to an open file, and not to a process.
 extern const int kSetDescriptionLock;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <reproc++/drain.hpp>
 
+#include "base/platform.h"
 #include "base/utf8.h"
 #include "ocrmem/error.h"
 
@@ -25,7 +26,7 @@ auto sink_for(std::string& text) {
 std::string output_of(const Command& command, std::string_view input, const std::stop_token& stop) {
   const std::string& program = command.arguments.front();
   // A pipe would raise a signal in our host if the program ended early.
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_nameless_file(), std::fclose);
   if (!file || (!input.empty() && std::fwrite(input.data(), input.size(), 1, file.get()) != 1) ||
       std::fseek(file.get(), 0, SEEK_SET) != 0)
     throw Error(ErrorCode::kIo, "a temporary file: " + std::generic_category().message(errno));

@@ -226,6 +226,17 @@ TEST_F(Tesseract, AnImageWaitsForASoundEngine) {
   EXPECT_THAT(screen_texts(), ElementsAre("Valve seven\n"));
 }
 
+#ifdef __linux__
+TEST_F(Tesseract, PixelsReachTheEngineWithoutTouchingADisk) {
+  show("s", screenshot({{"Valve seven", 20, 20}}));
+  const fs::path input = folder_.write("input", "");
+  const fs::path engine =
+      faulty_engine(std::format("readlink /proc/$$/fd/0 >'{}'", input.string()));
+  read_images(bank_.store(), {.tesseract = {.program = engine}});
+  EXPECT_THAT(read_file(input), testing::StartsWith("/memfd:"));
+}
+#endif
+
 TEST_F(Screens, AnImageThatIsPutOffIsNotTried) {
   show("a", "valve 7");
   reader_->meanwhile = [] { throw std::runtime_error("the service is down"); };
