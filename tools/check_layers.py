@@ -41,6 +41,7 @@ WIRE = {
     "base/platform.h",
     "wire/checked_json.h",
     "wire/lines.h",
+    "wire/stats_json.h",
     "wire/operations.h",
     "wire/option_table.h",
 }

@@ -1,28 +1,12 @@
 #include "wire/operation.h"
+#include "wire/stats_json.h"
 
 namespace ocrmem {
 namespace {
 
 std::string run_scopes(const Call& call) { return dump_json({{"scopes", call.store().scopes()}}); }
 
-std::string run_stats(const Call& call) {
-  const Stats stats = call.store().stats();
-  Json scopes = Json::array();
-  for (const ScopeStats& scope : stats.scopes) {
-    scopes.push_back({{"scope", scope.name},
-                      {"episodes", scope.episodes},
-                      {"steps", scope.steps},
-                      {"segments", scope.segments},
-                      {"images", scope.images},
-                      {"blank_images", scope.blank_images},
-                      {"text_bytes", scope.text_bytes}});
-    if (scope.retention) scopes.back()["retention_seconds"] = scope.retention->count();
-  }
-  return dump_json({{"format_version", stats.format_version},
-                    {"file_bytes", stats.file_bytes},
-                    {"waiting", stats.waiting},
-                    {"scopes", scopes}});
-}
+std::string run_stats(const Call& call) { return dump_json(json_of_stats(call.store().stats())); }
 
 std::string run_move(const Call& call) {
   return dump_json({{"moved", call.store().move(call.scope, call.name("to"))}});

@@ -5,6 +5,7 @@
 #include "front/cli/verbs.h"
 #include "ocrmem/context.h"
 #include "ocrmem/error.h"
+#include "wire/stats_json.h"
 
 namespace ocrmem::cli {
 namespace {
@@ -29,19 +30,14 @@ struct StatsVerb {
   void run() const {
     const Store store = bank.open();
     const Stats stats = store.stats();
-    Json scopes = Json::array();
+    Json json = json_of_stats(stats);
+    auto row = json["scopes"].begin();
     std::string table = std::format("format {}, {} bytes\n{:>9} {:>9} {:>9} {:>7} {:>12}  scope\n",
                                     stats.format_version, stats.file_bytes, "episodes", "steps",
                                     "segments", "images", "text bytes");
     std::string notes;
     for (const ScopeStats& scope : stats.scopes) {
-      scopes.push_back({{"scope", scope.name},
-                        {"episodes", scope.episodes},
-                        {"steps", scope.steps},
-                        {"segments", scope.segments},
-                        {"images", scope.images},
-                        {"blank_images", scope.blank_images},
-                        {"text_bytes", scope.text_bytes}});
+      Json& counts = *row++;
       table += std::format("{:>9} {:>9} {:>9} {:>7} {:>12}  {}\n", scope.episodes, scope.steps,
                            scope.segments, scope.images, scope.text_bytes, scope.name);
       if (scope.blank_images > 0)
@@ -49,12 +45,12 @@ struct StatsVerb {
             std::format("{} has {} images that gave no words\n", scope.name, scope.blank_images);
       if (const PromptStats used = prompt_stats(store, scope.name);
           used.prompts + used.failures > 0) {
-        scopes.back().update({{"prompts", used.prompts},
-                              {"tokens_sent", used.sent_tokens},
-                              {"tokens_cached", used.cached_tokens},
-                              {"tokens_saved", used.saved_tokens},
-                              {"folds", used.folds},
-                              {"failures", used.failures}});
+        counts.update({{"prompts", used.prompts},
+                       {"tokens_sent", used.sent_tokens},
+                       {"tokens_cached", used.cached_tokens},
+                       {"tokens_saved", used.saved_tokens},
+                       {"folds", used.folds},
+                       {"failures", used.failures}});
         notes += std::format(
             "{}: {} prompts; {} tokens sent, {} cached, {} saved by {} folds; {} failures of "
             "memory\n",
@@ -62,17 +58,13 @@ struct StatsVerb {
             used.folds, used.failures);
       }
       if (!scope.retention) continue;
-      scopes.back()["retention_seconds"] = scope.retention->count();
+
       notes +=
           std::format("{} keeps steps for {}\n", scope.name.empty() ? "an empty scope" : scope.name,
                       period_text(*scope.retention));
     }
     if (stats.waiting > 0) notes += std::format("{} waiting for compact\n", stats.waiting);
-    bank.print({{"format_version", stats.format_version},
-                {"file_bytes", stats.file_bytes},
-                {"waiting", stats.waiting},
-                {"scopes", scopes}},
-               table + notes);
+    bank.print(json, table + notes);
   }
 };
 
