@@ -99,6 +99,16 @@ TEST_F(VlmTest, AsksForAListWhereLogprobsAreNotOffered) {
   EXPECT_THAT(locate().probabilities.at(0), ElementsAre(0, 0));
 }
 
+TEST_F(VlmTest, NeitherPromptShowsAnAnswerToCopy) {
+  always(says("[]"));
+  locate();
+  ASSERT_THAT(server_.requests(), SizeIs(2));
+  for (const Request& request : server_.requests()) {
+    const std::string prompt = json::parse(request.body)["messages"][0]["content"][1]["text"];
+    EXPECT_THAT(prompt, Not(testing::ContainsRegex("[{].*[0-9]")));
+  }
+}
+
 TEST_F(VlmTest, DropsOnlyTheFieldThatIsRefusedAndRemembersIt) {
   options_.concurrency = 1;
   const std::vector<std::string> fields = {"logprobs", "temperature", "response_format"};
