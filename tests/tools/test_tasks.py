@@ -138,7 +138,7 @@ def log(tmp_path):
 
 def copier(instructions, prompt):
     orders = re.findall(r"W\d{5}", prompt)
-    if instructions.startswith("Compress"):
+    if instructions.startswith("Summarise"):
         return " ".join(["The order is", *orders])
     return (
         "To refund: refund({order})"
@@ -164,6 +164,19 @@ def test_only_a_memory_that_reaches_back_supplies_a_logged_value(run, model, log
     assert any(prompt.startswith("Workflows that worked:\nTo refund") for prompt in model.prompts)
     assert not any("W48213" in prompt and "W90577" in prompt for prompt in model.prompts)
     assert run("logged_calls", log, "--memories", "window")["window"]["step_success"] == 100
+    assert all(line["values_in_prompt"] == line["step_success"] for line in lines.values())
+
+
+def test_a_call_is_skipped_if_its_value_was_cut_from_the_prompt(run, model, tmp_path):
+    model.script = lambda *_: "{}"
+    for filler, calls in (0, 2), (200, 1):
+        texts = ["order W48213", "a", "b", "word " * filler + "card C7731"]
+        steps = [{"text": text} for text in texts]
+        for arguments in {"order": "W48213", "card": "C7731"}, {"order": "W48213"}:
+            steps.append({"role": "assistant", "call_id": "c", "text": json.dumps(arguments)})
+        (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, steps)))
+        line = run("logged_calls", "log.jsonl", "--memories", "window")["window"]
+        assert (line["calls"], line["values_in_prompt"], line["step_success"]) == (calls, 100, 0)
 
 
 def test_a_broken_run_resumes_without_asking_twice(run, model, log):

@@ -2,9 +2,13 @@
 
 from tasks.memory import Memory, Setting, count_tokens, head, transcript
 
-GUIDELINE = """Compress this history for the agent that will go on with the task. Keep the goal, what has \
-been done and how it came out, and what is left. Copy exactly every id, name, path and number that a later \
-action may need. Leave out all else. Use at most {words} words."""
+# Without a form to fill, and after the history, a small model repeats that history or goes on with it.
+GUIDELINE = """Write brief notes on the history above, for the agent that will go on with the task. Use at \
+most {words} words, in this form:
+Ids, names and paths: (copy each exactly)
+Goal:
+Done:
+Left to do:"""
 
 
 class Compression(Memory):
@@ -23,6 +27,7 @@ class Compression(Memory):
         self._history += transcript(new)
         while count_tokens(self._history) > budget:
             part = head(self._history, 4 * budget)
-            summary = self.setting.model.ask(GUIDELINE.format(words=budget // 4), part)
+            prompt = f"{part}\n\n{GUIDELINE.format(words=budget // 4)}"
+            summary = self.setting.model.ask("Summarise what you are given.", prompt)
             self._history = head(summary, budget // 2) + "\n" + self._history[len(part) :]
         return self._history
