@@ -22,5 +22,8 @@ if(SKBUILD)
   target_link_options(ocrmem_torch PRIVATE LINKER:--auxiliary=libtorch.so)
 else()
   target_link_libraries(ocrmem_torch PRIVATE torch)
+  # Nothing of libtorch.so is called, but it is what loads CUDA where the user's libtorch has that.
+  target_link_options(ocrmem_torch PRIVATE
+    $<$<PLATFORM_ID:Linux>:LINKER:--push-state,--no-as-needed,$<TARGET_FILE:torch>,--pop-state>)
 endif()
 install(TARGETS ocrmem_torch LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -16,8 +16,10 @@ import numpy
 import PIL.Image
 import torch
 
-sys.path.append(str(pathlib.Path(__file__).parents[1] / "reference"))
-import deepseek  # noqa: E402
+sys.path += [str(pathlib.Path(__file__).parents[2] / each) for each in ("tests/reference", "tools")]
+from random_weights import write_random_checkpoint  # noqa: E402
+
+from paper import deepseek  # noqa: E402
 
 QUERY = "Which valve was shut after the pump failed?"
 MARKS = 12
@@ -31,7 +33,7 @@ def prepare(args):
         model.mkdir(parents=True, exist_ok=True)
         for name in ("config.json", "tokenizer.json"):
             shutil.copyfile(args.published / name, model / name)
-        deepseek.write_random_checkpoint(
+        write_random_checkpoint(
             model, json.loads((args.published / "tensor_shapes.json").read_text())
         )
     steps = [

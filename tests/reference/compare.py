@@ -8,12 +8,14 @@ import pathlib
 import subprocess
 import sys
 
-import deepseek
 import numpy
 import PIL.Image
 import tokenizers
 import torch
 import transformers
+
+sys.path.append(str(pathlib.Path(__file__).parents[2] / "tools"))
+from paper import deepseek  # noqa: E402
 
 BIN, SHARED = map(pathlib.Path, sys.argv[1:])
 TINY = pathlib.Path(__file__).parents[1] / "fixtures/deepseek"

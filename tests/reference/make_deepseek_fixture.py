@@ -8,11 +8,14 @@ import pathlib
 import re
 import sys
 
-import deepseek
 import peft
 import safetensors.torch
 import tokenizers
 import torch
+from random_weights import write_random_checkpoint
+
+sys.path.append(str(pathlib.Path(__file__).parents[2] / "tools"))
+from paper import deepseek  # noqa: E402
 
 OUT = pathlib.Path(__file__).parents[1] / "fixtures/deepseek"
 QUERY = "Which valve was shut?"
@@ -117,7 +120,7 @@ def main():
     (OUT / "config.json").write_text(json.dumps(CONFIG) + "\n")
     write_tokenizer(published / "tokenizer.json")
     shapes = json.loads((published / "tensor_shapes.json").read_text())
-    deepseek.write_random_checkpoint(OUT, tiny_shapes(shapes))
+    write_random_checkpoint(OUT, tiny_shapes(shapes))
     write_adapter()
 
     model = deepseek.Reference(OUT)

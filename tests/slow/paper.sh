@@ -9,12 +9,18 @@ kill_once() {
 }
 kill_once broken/adapter.checkpoint train
 kill_once broken/untuned.json needles
+kill_once broken/text.checkpoint text
 "$root/run" paper --small --out broken
 cmp unbroken/adapter/adapter_model.safetensors broken/adapter/adapter_model.safetensors
 cmp unbroken/report.md broken/report.md
 ls broken/budgets.png broken/needles.png
-if "$root/run" paper --out full 2>said; then exit 1; fi
-grep 'hotpot_train_v1.1.json is missing' said
+if "$root/run" paper --out full --device cuda:99 2>said; then exit 1; fi
+grep 'cuda:99 does not work' said
+ldd "$root/.cache/paper/torch/lib/libocrmem_torch.so" | grep 'libtorch_cuda.so => /'
+
+# The parts that need the experiment's packages.
+PYTHONPATH=$root/tools:$root/.cache/paper:$build/python PATH=$build/bin:$PATH \
+  pytest -q -p no:cacheprovider "$root/tests/slow/test_paper.py"
 
 # The runner for AppWorld calls only what its package has.
 python3 -m venv world

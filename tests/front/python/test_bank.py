@@ -132,6 +132,7 @@ def test_a_locator_can_be_written_in_python(path):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         for recall in pool.map(bank.recall, ["anything"] * 8):
             assert (recall.locator, [hit.text for hit in recall.hits]) == ("last", ["b"])
+            assert (recall.hits[0].page, recall.hits[0].mark) == (1, 2)
     with pytest.raises(ocrmem.LocatorError, match="wrong query"):
         bank.recall("else")
 

@@ -42,6 +42,8 @@ class Hit:
     role: str = ""
     time: datetime.datetime | None = None
     locator_score: float = 0
+    page: int = 0  # Among those that the locator was given, from 1.
+    mark: int = 0
     tool: str = ""
     call: str = ""
     is_error: bool = False

@@ -1,15 +1,20 @@
-"""DeepSeek-OCR assembled from `transformers` classes, and checkpoints of random weights for it."""
+"""DeepSeek-OCR assembled from `transformers` classes. The native one is checked against it."""
 
 import json
+import pathlib
 import re
+from typing import Any
 
 import peft
-import safetensors.torch
+import safetensors
 import tokenizers
 import torch
 import transformers
 from transformers.models.deepseek_ocr2 import configuration_deepseek_ocr2 as configs
 from transformers.models.deepseek_ocr2 import modeling_deepseek_ocr2 as parts
+
+Settings = dict[str, Any]
+Tensors = dict[str, torch.Tensor]
 
 BEFORE_QUERY = "\nQuery:\n"
 AFTER_QUERY = "\nFor each numbered red box, write 1 if it helps to answer the query, else 0."
@@ -27,35 +32,17 @@ SAM_NAMES = [
 ]
 
 
-def write_random_checkpoint(folder, shapes):
-    """Every parameter is random, at a scale that lets each one matter."""
-    generator = torch.Generator().manual_seed(1)
-    tensors = {}
-    for name, shape in shapes.items():
-        values = torch.randn(shape, generator=generator)
-        if "embed_tokens" in name or "newline" in name or "seperator" in name:
-            pass
-        elif len(shape) == 1:
-            values = 0.2 * values + name.endswith(".weight")
-        elif "pos" in name:
-            values *= 0.3
-        else:
-            values /= values[0].numel() ** 0.5
-        tensors[name] = values.bfloat16()
-    safetensors.torch.save_file(tensors, folder / "model-00001-of-000001.safetensors")
-
-
-def renamed(name, rules):
+def renamed(name: str, rules: list[tuple[str, str]]) -> str:
     for pattern, replacement in rules:
         name = re.sub(pattern, replacement, name)
     return name
 
 
-def under(prefix, tensors):
+def under(prefix: str, tensors: Tensors) -> Tensors:
     return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
 
-def load_sam(tower, tensors):
+def load_sam(tower: Settings, tensors: Tensors) -> torch.nn.Module:
     config = configs.DeepseekOcr2SamVisionConfig(
         hidden_size=tower["width"],
         num_hidden_layers=tower["layers"],
@@ -71,7 +58,7 @@ def load_sam(tower, tensors):
     return sam
 
 
-def load_clip(tower, tensors):
+def load_clip(tower: Settings, tensors: Tensors) -> tuple[torch.nn.Module, torch.nn.Module]:
     config = transformers.CLIPVisionConfig(
         hidden_size=tower["width"],
         intermediate_size=4 * tower["width"],
@@ -81,7 +68,7 @@ def load_clip(tower, tensors):
     )
     with torch.device("meta"):
         clip = transformers.CLIPVisionModel(config)
-    layers = {}
+    layers: Tensors = {}
     for name, tensor in under("transformer.", tensors).items():
         if "qkv_proj" in name:
             thirds = zip("qkv", tensor.chunk(3), strict=True)
@@ -93,7 +80,7 @@ def load_clip(tower, tensors):
     return clip.pre_layrnorm, clip.encoder
 
 
-def load_decoder(config, tensors):
+def load_decoder(config: Settings, tensors: Tensors) -> torch.nn.Module:
     """Takes the experts out of `tensors` as it stacks them, so that they are held once."""
     count, dense = config["num_hidden_layers"], config["first_k_dense_replace"]
     same = """vocab_size hidden_size intermediate_size num_hidden_layers num_attention_heads
@@ -120,7 +107,9 @@ def load_decoder(config, tensors):
 
 
 class Reference(torch.nn.Module):
-    def __init__(self, folder, dtype=torch.float32, device="cpu"):
+    def __init__(
+        self, folder: pathlib.Path, dtype: torch.dtype = torch.float32, device: str = "cpu"
+    ) -> None:
         super().__init__()
         config = json.loads((folder / "config.json").read_text())
         with safetensors.safe_open(next(folder.glob("model*.safetensors")), "pt") as file:
@@ -136,20 +125,20 @@ class Reference(torch.nn.Module):
         self.tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.requires_grad_(False).eval()
 
-    def adapt(self, folder):
+    def adapt(self, folder: pathlib.Path) -> None:
         self.__dict__["peft"] = peft.PeftModel.from_pretrained(
             self, folder, is_trainable=True
         ).eval()
 
-    def ids(self, *texts):
+    def ids(self, *texts: str) -> list[int]:
         return [
             i for text in texts for i in self.tokenizer.encode(text, add_special_tokens=False).ids
         ]
 
-    def embed(self, ids):
+    def embed(self, ids: list[int]) -> torch.Tensor:
         return self.model.embed_tokens.weight[ids]
 
-    def see(self, rgb):
+    def see(self, rgb: torch.Tensor) -> torch.Tensor:
         """rgb: [side, side, 3] bytes."""
         weights = under("model.", self.tensors)
         table = weights["vision_model.embeddings.position_embedding.weight"]
@@ -171,11 +160,11 @@ class Reference(torch.nn.Module):
         rows = torch.cat([x.view(side, side, -1), weights["image_newline"].expand(side, 1, -1)], 1)
         return torch.cat([self.embed([0]), rows.flatten(0, 1), weights["view_seperator"][None]])
 
-    def read(self, rgb, ids):
+    def read(self, rgb: torch.Tensor, ids: list[int]) -> torch.Tensor:
         x = torch.cat([self.see(rgb), self.embed(ids)])
         return self.model(inputs_embeds=x[None], use_cache=False).last_hidden_state[0, -len(ids) :]
 
-    def judge(self, rgb, query, marks):
+    def judge(self, rgb: torch.Tensor, query: str, marks: int) -> torch.Tensor:
         """For each mark, the logit of "1" less that of "0"."""
         ids, slots = self.ids(BEFORE_QUERY, query, AFTER_QUERY), []
         for mark in range(1, marks + 1):
@@ -184,7 +173,7 @@ class Reference(torch.nn.Module):
         no, yes = self.tensors["lm_head.weight"][self.ids("0", "1")].float()
         return self.read(rgb, ids)[slots].float() @ (yes - no)
 
-    def transcribe(self, rgb, count):
+    def transcribe(self, rgb: torch.Tensor, count: int) -> list[int]:
         ids = self.ids("\nFree OCR.")
         for _ in range(count):
             ids.append(int((self.tensors["lm_head.weight"] @ self.read(rgb, ids)[-1]).argmax()))

@@ -1,4 +1,4 @@
-"""The report of tools/paper.py, from the results of its stages."""
+"""The report of the experiment, from the results of its stages."""
 
 import json
 import pathlib
@@ -22,6 +22,13 @@ PAPERS_RESOLUTIONS = {
     "low": ("512", "39.7 at 65"),
     "tuned": ("Fading", "46.1 at 82"),
     "high": ("1024", "46.5 at 256"),
+}
+
+
+PAPERS_ANSWERS = {
+    "marks": ("The numbers of the marks", "46.1"),
+    "text": ("The text, with no marks", "39.2"),
+    "corners": ("The corners of the text, with no marks", "44.5"),
 }
 
 
@@ -58,7 +65,7 @@ def write_report(folder: pathlib.Path, is_small: bool) -> pathlib.Path:
         "# OCR-Memory's experiment",
         "**This is the small mode. Its DeepSeek-OCR is tiny and random, and was trained on the cases that it is asked. The figures show only that each stage runs.**"
         if is_small
-        else "The cases are the first of HotpotQA's distractor dev set.",
+        else "The cases are the first of dev.jsonl. If that is HotpotQA's distractor dev set, the compact locator was trained on a sixth of its questions, which flatters its rows.",
         f"There are {groups('tuned')[0]['queries']} queries. A margin is half the 95% interval. The paper's figures are second-hand, from published reading notes, and come from other data.",
         "## Finding the evidence",
         table(
@@ -111,7 +118,28 @@ def write_report(folder: pathlib.Path, is_small: bool) -> pathlib.Path:
                 for stage, (name, theirs) in PAPERS_RESOLUTIONS.items()
             ),
         ),
-        "The paper's ablation of the marks is not run.",
+        "## Marks",
+        "Each row has an adapter of its own, trained alike and more briefly than the one above, so compare them only with each other.",
+        table(
+            [
+                "The model writes",
+                "F1",
+                "Lines a query that are not stored text",
+                "Tokens written a query",
+                f"{PAPER}: Mind2Web's step success",
+            ],
+            (
+                [
+                    name,
+                    *(
+                        cell(groups(stage)[0], each)
+                        for each in ("f1", "altered_lines", "written_tokens")
+                    ),
+                    theirs,
+                ]
+                for stage, (name, theirs) in PAPERS_ANSWERS.items()
+            ),
+        ),
     ]
     report = folder / "report.md"
     report.write_text("\n\n".join(part.strip() for part in parts) + "\n")
