@@ -1,7 +1,6 @@
 """Trains the paper's locator, measures it, and writes a report. docs/paper.md has the method."""
 
 import argparse
-
 import json
 import os
 import pathlib
@@ -10,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-
 
 from paper.answers import STYLES
 from paper.report import write_report

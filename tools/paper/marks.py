@@ -9,6 +9,9 @@ import statistics
 import sys
 from typing import Any
 
+import ocrmem  # noqa: F401  It needs the toolchain's C++ runtime, and torch would load the system's.
+
+# isort: split
 import peft
 import torch
 import transformers
@@ -40,6 +43,7 @@ def read_cases(file: pathlib.Path, count: int) -> list[Case]:
 class Writer:
     def __init__(self, folder: pathlib.Path, device: str, style: str) -> None:
         torch.manual_seed(1)
+        torch.use_deterministic_algorithms(True, warn_only=True)
         self.model = deepseek.Reference(
             folder, torch.float32 if device == "cpu" else torch.bfloat16, device
         )
