@@ -10,6 +10,10 @@ target_link_libraries(test_support PUBLIC
 target_compile_definitions(test_support PRIVATE
   OCRMEM_SOURCE="${PROJECT_SOURCE_DIR}" OCRMEM_BUILD="${PROJECT_BINARY_DIR}")
 
+# No test may reach the developer's own bank or agents.
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/home)
+set(away_from_home HOME=set:${CMAKE_CURRENT_BINARY_DIR}/home)
+
 # A test program of these units.
 function(add_tests name)
   add_executable(${name})
@@ -17,7 +21,8 @@ function(add_tests name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE test_support)
   add_dependencies(${name} ocrmem_cli)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120
+    PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION "${away_from_home}")
 endfunction()
 
 add_tests(core_tests "page store bank" "logs front models locator lab" "search recall screens" agent)
@@ -36,7 +41,7 @@ endif()
 
 # ./run test installs the agents' frameworks here. The other Python tests run in ./run check python.
 set(python_path ${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_SOURCE_DIR}/.cache/frameworks)
-set(with_python "PYTHONPATH=set:${python_path};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+set(with_python "${away_from_home};PYTHONPATH=set:${python_path};PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 set(python_bank_tests front/python/test_bank front/python/test_adapters front/python/test_mcp front/python/test_gateway front/python/test_http)
 function(add_python_test name file)
   add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file}.py)

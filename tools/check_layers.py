@@ -41,9 +41,9 @@ WIRE = {
     "base/platform.h",
     "wire/checked_json.h",
     "wire/lines.h",
-    "wire/stats_json.h",
     "wire/operations.h",
     "wire/option_table.h",
+    "wire/stats_json.h",
 }
 # These use other tables than a bank's in SQLite. All else reaches a bank through store/storage.h.
 OWN_TABLES = {

@@ -99,9 +99,19 @@ def compare_adapter():
         "--held-out",
         "0",
     )
-    ocrmem("import", "-", text=json.dumps(steps))
+    ocrmem("import", "--bank=bank.db", "-", text=json.dumps(steps))
     hits = json.loads(
-        ocrmem("recall", "--json", *flags, "--adapter", "adapter", "--save-pages", ".", "two")
+        ocrmem(
+            "recall",
+            "--bank=bank.db",
+            "--json",
+            *flags,
+            "--adapter",
+            "adapter",
+            "--save-pages",
+            ".",
+            "two",
+        )
     )["hits"]
     logits = torch.tensor(
         [hit["locator_score"] for hit in sorted(hits, key=lambda hit: hit["mark"])]

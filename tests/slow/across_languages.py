@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 CLI, CASES = sys.argv[1:]
+BANK = "--bank=languages.db"
 # Model-labelled.
 PAIRS = {
     "Where is the spare key to the warehouse?": "Der Ersatzschlüssel für das Lager liegt beim Pförtner.",
@@ -31,10 +32,10 @@ def ocrmem(*arguments, records=()):
 
 def count_found(*flags):
     queries = [{"text": question, "top_k": 5, "limit": 5} for question in PAIRS]
-    results = ocrmem("recall", "--json", "--queries", "-", *flags, records=queries).splitlines()
+    results = ocrmem("recall", BANK, "--json", "--queries", "-", *flags, records=queries)
     return sum(
         any(hit["text"] == answer for hit in json.loads(result)["hits"])
-        for answer, result in zip(PAIRS.values(), results, strict=True)
+        for answer, result in zip(PAIRS.values(), results.splitlines(), strict=True)
     )
 
 
@@ -43,7 +44,8 @@ with open(CASES) as file:
     texts = list(itertools.islice(every, 5000 - len(PAIRS)))
 for place, answer in enumerate(PAIRS.values()):
     texts.insert(250 + 450 * place, answer)
-ocrmem("import", "-", records=({"episode": f"e{i // 25}", "text": t} for i, t in enumerate(texts)))
+steps = ({"episode": f"e{i // 25}", "text": text} for i, text in enumerate(texts))
+ocrmem("import", BANK, "-", records=steps)
 ocrmem("models", "pull", "multilingual")
 found = count_found("--encoder", "multilingual")
 print(f"in the top five of {len(texts)} steps: {found} of 10; with no encoder, {count_found()}")

@@ -70,7 +70,7 @@ def expect_the_run(tmp_path_factory):
     def expect(log):
         folder = tmp_path_factory.mktemp("log")
         (folder / "log.json").write_text(log)
-        subprocess.run(["ocrmem", "import", "log.json"], cwd=folder, check=True)
+        subprocess.run(["ocrmem", "import", "--bank=ocrmem.db", "log.json"], cwd=folder, check=True)
         exported = subprocess.check_output(["ocrmem", "export"], cwd=folder).splitlines()
         steps = [step for step in map(json.loads, exported) if step["role"] != "system"]
         said = [(step["role"], step["text"]) for step in steps if "tool" not in step]

@@ -23,8 +23,6 @@ PAPERS_RESOLUTIONS = {
     "tuned": ("Fading", "46.1 at 82"),
     "high": ("1024", "46.5 at 256"),
 }
-
-
 PAPERS_ANSWERS = {
     "marks": ("The numbers of the marks", "46.1"),
     "text": ("The text, with no marks", "39.2"),

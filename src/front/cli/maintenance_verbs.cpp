@@ -58,7 +58,6 @@ struct StatsVerb {
             used.folds, used.failures);
       }
       if (!scope.retention) continue;
-
       notes +=
           std::format("{} keeps steps for {}\n", scope.name.empty() ? "an empty scope" : scope.name,
                       period_text(*scope.retention));
