@@ -17,7 +17,7 @@ def settings_in(page):
 @pytest.mark.parametrize("mode, version", [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 def test_the_official_client_with_the_documented_settings(tmp_path, mode, version):
     server = mcp.StdioServerParameters(
-        **settings_in("mcp.md")["mcpServers"]["ocrmem"], cwd=tmp_path
+        **settings_in("mcp.md")["mcpServers"]["ocrmem"], cwd=tmp_path, env={"HOME": str(tmp_path)}
     )
 
     async def talk():
