@@ -5,6 +5,7 @@ if [ ! -d "$shared/data/dev" ]; then
   exit
 fi
 cli=$build/bin/ocrmem
+export OCRMEM_TOKEN=a-token-for-the-scores # Or the gateway would keep one in the home folder.
 runs=$shared/data/runs/dev
 questions=$shared/data/questions/dev.jsonl
 
